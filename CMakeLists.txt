@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/fulmen/base.h version REGEX "define FLM_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version "." version)
+project(fulmen VERSION ${version} LANGUAGES C
+        DESCRIPTION "Finite-element assembly and ODE ensembles on GPUs and CPUs")
+
+option(FULMEN_CUDA "Build the CUDA back end, if the toolkit's headers are found" ON)
+option(FULMEN_PETSC "Build libfulmen_petsc, if PETSc is found" ON)
+option(FULMEN_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(FULMEN_WERROR "Make warnings errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug or Release" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    $<$<BOOL:${FULMEN_WERROR}>:-Werror>)
+
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+add_subdirectory(cli)
+
+if(FULMEN_TESTS)
+  enable_testing()
+  add_subdirectory(benchmarks)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,39 @@
+#include "benchmarks/bench.h"
+
+#include "src/core/clock.h"
+
+#include <stdlib.h>
+
+enum { MAX_REPEATS = 101 };
+
+static int ascending(const void *a, const void *b) {
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static flm_status time_once(flm_context *context, flm_status (*prepare)(void *),
+                            flm_status (*work)(void *), void *data, double *seconds) {
+    if (prepare) FLM_TRY(prepare(data));
+    FLM_TRY(flm_context_wait(context));
+    const double start = flm_seconds();
+    FLM_TRY(work(data));
+    FLM_TRY(flm_context_wait(context));
+    *seconds = flm_seconds() - start;
+    return FLM_OK;
+}
+
+flm_status bench_measure(const bench_settings *settings, flm_status (*prepare)(void *data),
+                         flm_status (*work)(void *data), void *data, double amount,
+                         bench_result *result) {
+    /* The first run compiles and fills the caches. It stands only if there is no other. */
+    double seconds[MAX_REPEATS];
+    FLM_TRY(time_once(settings->context, prepare, work, data, &seconds[0]));
+    int repeats = 0;
+    const double start = flm_seconds();
+    while (!settings->once && repeats < MAX_REPEATS &&
+           (!repeats || flm_seconds() - start < settings->seconds))
+        FLM_TRY(time_once(settings->context, prepare, work, data, &seconds[repeats++]));
+    qsort(seconds, repeats, sizeof *seconds, ascending);
+    result->rate = amount / seconds[repeats / 2];
+    return FLM_OK;
+}

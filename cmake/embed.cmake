@@ -1,0 +1,12 @@
+# cmake -DOUTPUT=file.c -DNAME=array "-DFILES=a;b" -P embed.cmake
+set(code "#include \"src/core/embedded.h\"\n\nconst flm_embedded_file ${NAME}[] = {\n")
+list(SORT FILES)
+foreach(path IN LISTS FILES)
+  file(READ ${path} text)
+  string(REPLACE "\\" "\\\\" text "${text}")
+  string(REPLACE "\"" "\\\"" text "${text}")
+  string(REPLACE "?" "\\?" text "${text}")
+  string(REPLACE "\n" "\\n\"\n     \"" text "${text}")
+  string(APPEND code "    {\"${path}\",\n     \"${text}\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}    {0, 0}};\n")

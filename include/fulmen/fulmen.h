@@ -1,0 +1,9 @@
+/* All of libfulmen. The PETSc interface is apart, in <fulmen/petsc.h>. */
+#ifndef FULMEN_FULMEN_H
+#define FULMEN_FULMEN_H
+
+#include <fulmen/base.h>
+#include <fulmen/context.h>
+#include <fulmen/linalg.h>
+
+#endif

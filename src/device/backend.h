@@ -1,0 +1,56 @@
+/* The small table of functions that a back end fills. */
+#ifndef FLM_DEVICE_BACKEND_H
+#define FLM_DEVICE_BACKEND_H
+
+#include "src/device/kernel.h"
+#include "src/device/queue.h"
+
+typedef enum { FLM_UPLOAD, FLM_DOWNLOAD, FLM_ON_DEVICE } flm_direction;
+
+/* One translation unit on its way to becoming a module. */
+typedef struct {
+    const char *name;
+    const char *text; /* with the prelude */
+    int register_cap;
+} flm_unit;
+
+struct flm_backend {
+    const char *prelude; /* an embedded file */
+    void (*close)(flm_context *context);
+
+    /* Device memory, or with `staging` the host memory that transfers use. */
+    flm_status (*allocate)(flm_context *context, size_t bytes, bool staging, void **memory);
+    void (*free)(flm_context *context, void *memory, bool staging);
+
+    /* `stream` is the context's, or one from stream_create. */
+    flm_status (*copy)(flm_context *context, void *stream, flm_direction direction, void *target,
+                       const void *source, size_t bytes);
+    flm_status (*zero)(flm_context *context, void *target, size_t bytes);
+
+    /* `work` is a path that the compiler may use, with any suffix, and must leave free. */
+    flm_status (*compile)(const flm_context *context, const flm_unit *unit, const char *work,
+                          flm_text *binary, flm_text *log);
+    /* `path` is a file that starts with the binary. */
+    flm_status (*load)(flm_context *context, const char *path, const flm_text *binary,
+                       void **module);
+    void (*unload)(flm_context *context, void *module);
+    flm_status (*find)(flm_context *context, void *module, const char *name, flm_kernel *kernel);
+    flm_status (*launch)(const flm_kernel *kernel, const flm_launch *launch);
+
+    /* The rest is NULL in a back end whose work is done when a call returns. */
+    flm_status (*wait)(flm_context *context, void *stream);
+    flm_status (*stream_create)(flm_context *context, void **stream);
+    void (*stream_destroy)(flm_context *context, void *stream);
+    /* Later work on `stream` waits for what `leader` holds now. */
+    flm_status (*stream_follow)(flm_context *context, void *stream, void *leader);
+    /* Leaves `graph` NULL if the stream cannot record. */
+    flm_status (*graph_record)(flm_context *context, flm_work work, void *data, void **graph);
+    flm_status (*graph_launch)(flm_context *context, void *graph);
+    void (*graph_destroy)(flm_context *context, void *graph);
+};
+
+/* Each fills the context's back end and the facts of its device. */
+flm_status flm_cpu_open(flm_context *context);
+flm_status flm_cuda_open(flm_context *context, int ordinal, const flm_context_options *options);
+
+#endif

@@ -1,0 +1,163 @@
+/* An entry is the binary followed by its CRC-32, and appears by rename. */
+#include "src/device/cache.h"
+
+#include "src/core/file.h"
+#include "src/core/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define REMEDY "set FULMEN_CACHE to a folder of your own"
+
+enum { MAX_ENTRY_BYTES = 1 << 30, SHOWN_LOG_BYTES = 3000 };
+
+__extension__ typedef unsigned __int128 hash;
+
+/* FNV-1a. */
+static hash hash_string(hash state, const char *string) {
+    const hash prime = (hash)1 << 88 | 0x13B;
+    do state = (state ^ (unsigned char)*string) * prime;
+    while (*string++);
+    return state;
+}
+
+flm_cache_key flm_cache_key_of(const flm_context *context, const flm_unit *unit) {
+    const hash basis = (hash)0x6C62272E07BB0142 << 64 | 0x62B821756295C58D;
+    const hash key = hash_string(hash_string(basis, flm_text_string(&context->target)), unit->text);
+    return (flm_cache_key){(uint64_t)(key >> 64), (uint64_t)key};
+}
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static flm_status name_folder(char **folder) {
+    if (setting("FULMEN_CACHE")) return flm_string_copy(setting("FULMEN_CACHE"), folder);
+    if (setting("XDG_CACHE_HOME"))
+        return flm_string_printf(folder, "%s/fulmen", setting("XDG_CACHE_HOME"));
+    if (setting("HOME")) return flm_string_printf(folder, "%s/.cache/fulmen", setting("HOME"));
+    return flm_fail(FLM_ERROR_OUTPUT, "there is no HOME for the kernel cache; " REMEDY);
+}
+
+/* What is in the cache gets executed, so nobody else may be able to write there. */
+static flm_status open_folder(const char *folder) {
+    if (flm_folder_create(folder, 0700))
+        return flm_fail(FLM_ERROR_OUTPUT, "kernel cache %s; " REMEDY, flm_last_error());
+    struct stat about;
+    if (stat(folder, &about) || about.st_uid != geteuid() || about.st_mode & (S_IWGRP | S_IWOTH))
+        return flm_fail(FLM_ERROR_OUTPUT,
+                        "others can write to the kernel cache %s; run chmod go-w on it, or " REMEDY,
+                        folder);
+    return FLM_OK;
+}
+
+static uint32_t checksum(const flm_text *binary) {
+    return (uint32_t)crc32_z(0, (const Bytef *)binary->data, binary->length);
+}
+
+static bool read_entry(const char *path, flm_text *binary) {
+    uint32_t stored;
+    if (flm_file_exists(path) && !flm_file_read(path, MAX_ENTRY_BYTES, binary) &&
+        binary->length > (int64_t)sizeof stored) {
+        binary->length -= sizeof stored;
+        memcpy(&stored, binary->data + binary->length, sizeof stored);
+        if (stored == checksum(binary)) return true;
+    }
+    flm_text_free(binary);
+    return false;
+}
+
+static flm_status write_entry(const char *path, const flm_text *binary) {
+    const uint32_t sum = checksum(binary);
+    flm_output output;
+    FLM_TRY(flm_output_open(path, &output));
+    flm_output_write(&output, binary->data, binary->length);
+    flm_output_write(&output, &sum, sizeof sum);
+    return flm_output_close(&output, FLM_OK);
+}
+
+static flm_status dump(const char *entry, const char *suffix, const char *text) {
+    char *path;
+    FLM_TRY(flm_folder_create(setting("FULMEN_DUMP"), 0777));
+    FLM_TRY(
+        flm_string_printf(&path, "%s%s%s", setting("FULMEN_DUMP"), strrchr(entry, '/'), suffix));
+    const flm_status status =
+        flm_file_write(path, &(flm_text){.data = (char *)text, .length = (int64_t)strlen(text)});
+    free(path);
+    return status;
+}
+
+/* The log from the line of its first error. */
+static const char *first_error(const char *log) {
+    const char *error = strstr(log, "error");
+    while (error && error > log && error[-1] != '\n') error--;
+    return error ? error : log;
+}
+
+static flm_status compile(flm_context *context, const flm_unit *unit, const char *path,
+                          flm_text *binary) {
+    char *work;
+    FLM_TRY(flm_string_printf(&work, "%s.%d", path, getpid()));
+    flm_text log = {0};
+    context->activity.compilations++;
+    flm_status status = context->backend->compile(context, unit, work, binary, &log);
+    if (status == FLM_ERROR_COMPILE && log.length)
+        flm_error_set("the %s kernel does not compile:\n%.*s", unit->name, SHOWN_LOG_BYTES,
+                      first_error(log.data));
+    if (setting("FULMEN_DUMP")) {
+        flm_status dumped = dump(path, ".c", unit->text);
+        if (!dumped) dumped = dump(path, ".log", flm_text_string(&log));
+        if (!status) status = dumped;
+    }
+    if (!status) status = write_entry(path, binary);
+    flm_text_free(&log);
+    free(work);
+    return status;
+}
+
+/* Processes that want the same kernel wait for the first. The lock only saves work: on a file
+ * system without locks each compiles, and the renames are still safe. */
+static flm_status compile_once(flm_context *context, const flm_unit *unit, const char *path,
+                               flm_text *binary) {
+    char *lock_path;
+    FLM_TRY(flm_string_printf(&lock_path, "%s.lock", path));
+    flm_status status = FLM_OK;
+    const int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0) {
+        status = flm_fail(FLM_ERROR_OUTPUT, "%s: cannot write to the kernel cache: %s; " REMEDY,
+                          path, strerror(errno));
+    } else {
+        flock(lock, LOCK_EX);
+        if (setting("FULMEN_DUMP") || !read_entry(path, binary))
+            status = compile(context, unit, path, binary);
+        unlink(lock_path);
+        close(lock);
+    }
+    free(lock_path);
+    return status;
+}
+
+flm_status flm_cache_load(flm_context *context, const flm_unit *unit, flm_cache_key key,
+                          void **module) {
+    char *folder = NULL, *path = NULL;
+    flm_text binary = {0};
+    flm_status status = name_folder(&folder);
+    if (!status) status = open_folder(folder);
+    if (!status)
+        status = flm_string_printf(&path, "%s/%s-%016" PRIx64 "%016" PRIx64, folder, unit->name,
+                                   key.high, key.low);
+    if (!status && (setting("FULMEN_DUMP") || !read_entry(path, &binary)))
+        status = compile_once(context, unit, path, &binary);
+    if (!status) status = context->backend->load(context, path, &binary, module);
+    flm_text_free(&binary);
+    free(path);
+    free(folder);
+    return status;
+}

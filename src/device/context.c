@@ -1,0 +1,119 @@
+#include "src/core/memory.h"
+#include "src/core/number.h"
+#include "src/device/backend.h"
+
+#include <limits.h>
+#include <omp.h>
+#include <string.h>
+
+enum { MAX_THREADS = 4096 };
+
+static flm_status open_any_device(flm_context *context, const flm_context_options *options) {
+    if (flm_gpu_count() && flm_cuda_open(context, 0, options)) {
+        flm_notify(context->listener, "the GPU cannot be used: %s", flm_last_error());
+        if (context->backend) context->backend->close(context);
+        flm_text_free(&context->target);
+        *context = (flm_context){
+            .references = 1, .listener = context->listener, .threads = context->threads};
+    }
+    if (!context->backend) FLM_TRY(flm_cpu_open(context));
+    flm_notify(context->listener, "using %s (%s)", context->device, context->description);
+    return FLM_OK;
+}
+
+static flm_status open_device(flm_context *context, const flm_context_options *options) {
+    const char *name = options->device ? options->device : getenv("FULMEN_DEVICE");
+    if (!name || !*name || !strcmp(name, "auto")) return open_any_device(context, options);
+    if (!strcmp(name, "cpu")) return flm_cpu_open(context);
+    if (!strcmp(name, "cuda")) return flm_cuda_open(context, 0, options);
+    int64_t ordinal;
+    const char *end = strncmp(name, "cuda:", 5) ? NULL : flm_parse_integer(name + 5, &ordinal);
+    if (!end || *end || ordinal < 0 || ordinal > INT_MAX)
+        return flm_fail(FLM_ERROR_ARGUMENT, "unknown device '%s'%s; use auto, cpu, cuda or cuda:N",
+                        name, options->device ? "" : " in FULMEN_DEVICE");
+    return flm_cuda_open(context, (int)ordinal, options);
+}
+
+flm_status flm_context_create_sized(const flm_context_options *given, size_t size,
+                                    flm_context **context) {
+    FLM_REQUIRE(context);
+    *context = NULL;
+    flm_context_options options;
+    FLM_TRY(flm_options_read(&options, sizeof options, given, size));
+    if (options.threads < 0 || options.threads > MAX_THREADS)
+        return flm_fail(FLM_ERROR_ARGUMENT, "threads is %d; use 1 to %d", options.threads,
+                        MAX_THREADS);
+    if (options.stream && !options.adopt_stream)
+        return flm_fail(FLM_ERROR_ARGUMENT, "a stream is given; set adopt_stream to use it");
+
+    flm_context *made;
+    FLM_TRY(FLM_NEW(made, 1));
+    made->references = 1;
+    made->listener = (flm_listener){options.notice, options.notice_data};
+    made->threads = options.threads ? options.threads : omp_get_max_threads();
+    flm_status status = open_device(made, &options);
+    if (!status) status = made->target.status;
+    if (status)
+        flm_context_destroy(made);
+    else
+        *context = made;
+    return status;
+}
+
+flm_context *flm_context_retain(flm_context *context) {
+    context->references++;
+    return context;
+}
+
+void flm_context_destroy(flm_context *context) {
+    if (!context || --context->references) return;
+    while (context->attachments) {
+        flm_attachment *attachment = context->attachments;
+        context->attachments = attachment->next;
+        attachment->destroy(attachment);
+    }
+    flm_modules_unload(context);
+    if (context->backend) context->backend->close(context);
+    flm_text_free(&context->target);
+    free(context->allocations);
+    free(context);
+}
+
+void flm_context_describe_sized(const flm_context *context, flm_context_info *info, size_t size) {
+    const flm_context_info ours = {.device = context->device,
+                                   .description = context->description,
+                                   .gpu = context->gpu,
+                                   .threads = context->threads,
+                                   .stream = context->stream,
+                                   .bytes = context->bytes,
+                                   .peak_bytes = context->peak_bytes};
+    flm_info_write(info, size, &ours, sizeof ours);
+}
+
+flm_status flm_context_wait(flm_context *context) {
+    FLM_REQUIRE(context);
+    context->activity.waits++;
+    return context->backend->wait ? context->backend->wait(context, context->stream) : FLM_OK;
+}
+
+flm_attachment *flm_context_attachment(const flm_context *context, const void *key) {
+    flm_attachment *attachment = context->attachments;
+    while (attachment && attachment->key != key) attachment = attachment->next;
+    return attachment;
+}
+
+void flm_context_attach(flm_context *context, flm_attachment *attachment) {
+    attachment->next = context->attachments;
+    context->attachments = attachment;
+}
+
+void flm_context_detach(flm_context *context, flm_attachment *attachment) {
+    flm_attachment **link = &context->attachments;
+    while (*link && *link != attachment) link = &(*link)->next;
+    if (*link) *link = attachment->next;
+}
+
+flm_status flm_precision_check(flm_precision precision) {
+    if (precision == FLM_DOUBLE || precision == FLM_SINGLE) return FLM_OK;
+    return flm_fail(FLM_ERROR_ARGUMENT, "precision is %d; use FLM_DOUBLE or FLM_SINGLE", precision);
+}

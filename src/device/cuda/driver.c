@@ -1,0 +1,292 @@
+/* The CUDA back end, on the driver's interface and the device's primary context. */
+#include "src/core/memory.h"
+#include "src/device/cuda/current.h"
+#include "src/device/cuda/library.h"
+#include "src/device/cuda/nvrtc.h"
+
+#include <cuda.h>
+#include <string.h>
+
+/* clang-format off */
+#define FUNCTIONS(X)                                                                               \
+    X(cuInit) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)            \
+    X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)                        \
+    X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuMemAlloc)              \
+    X(cuMemFree) X(cuMemAllocHost) X(cuMemFreeHost) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)      \
+    X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) X(cuModuleLoadData) X(cuModuleUnload)                  \
+    X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel)           \
+    X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent)               \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuStreamBeginCapture)                    \
+    X(cuStreamEndCapture) X(cuGraphInstantiate) X(cuGraphLaunch) X(cuGraphDestroy)                 \
+    X(cuGraphExecDestroy)
+/* clang-format on */
+
+static struct { FUNCTIONS(FLM_FUNCTION_MEMBER) } cu;
+
+static flm_library library = {.files = (const char *const[]){"libcuda.so.1", NULL},
+                              .functions = (const char *const[]){FUNCTIONS(FLM_FUNCTION_NAME) NULL},
+                              .table = &cu};
+
+typedef struct {
+    CUdevice device;
+    CUcontext primary;
+    CUstream own_stream;
+    CUevent event;
+    int architecture;
+} cuda_state;
+
+static flm_status check(CUresult result, const char *action) {
+    if (!result) return FLM_OK;
+    const char *cause = NULL;
+    cu.cuGetErrorString(result, &cause);
+    return flm_fail(result == CUDA_ERROR_OUT_OF_MEMORY ? FLM_ERROR_MEMORY : FLM_ERROR_DEVICE,
+                    "CUDA could not %s: %s (error %d)", action, cause ? cause : "unknown", result);
+}
+
+void flm_cuda_enter(const flm_context *context) {
+    cu.cuCtxPushCurrent(((const cuda_state *)context->state)->primary);
+}
+
+void flm_cuda_leave(void) {
+    CUcontext ours;
+    cu.cuCtxPopCurrent(&ours);
+}
+
+static flm_status leave(CUresult result, const char *action) {
+    flm_cuda_leave();
+    return check(result, action);
+}
+
+static flm_status cuda_allocate(flm_context *context, size_t bytes, bool staging, void **memory) {
+    flm_cuda_enter(context);
+    if (staging) return leave(cu.cuMemAllocHost(memory, bytes), "pin memory");
+    CUdeviceptr pointer = 0;
+    const CUresult result = cu.cuMemAlloc(&pointer, bytes);
+    *memory = (void *)pointer;
+    return leave(result, "allocate");
+}
+
+static void cuda_free(flm_context *context, void *memory, bool staging) {
+    flm_cuda_enter(context);
+    cu.cuStreamSynchronize(context->stream);
+    if (staging)
+        cu.cuMemFreeHost(memory);
+    else
+        cu.cuMemFree((CUdeviceptr)memory);
+    flm_cuda_leave();
+}
+
+static flm_status cuda_copy(flm_context *context, void *stream, flm_direction direction,
+                            void *target, const void *source, size_t bytes) {
+    const CUdeviceptr to = (CUdeviceptr)target, from = (CUdeviceptr)source;
+    flm_cuda_enter(context);
+    switch (direction) {
+    case FLM_UPLOAD: return leave(cu.cuMemcpyHtoDAsync(to, source, bytes, stream), "upload");
+    case FLM_DOWNLOAD: return leave(cu.cuMemcpyDtoHAsync(target, from, bytes, stream), "download");
+    default: return leave(cu.cuMemcpyDtoDAsync(to, from, bytes, stream), "copy");
+    }
+}
+
+static flm_status cuda_zero(flm_context *context, void *target, size_t bytes) {
+    flm_cuda_enter(context);
+    return leave(cu.cuMemsetD8Async((CUdeviceptr)target, 0, bytes, context->stream), "zero memory");
+}
+
+static flm_status cuda_compile(const flm_context *context, const flm_unit *unit, const char *work,
+                               flm_text *binary, flm_text *log) {
+    (void)work;
+    return flm_nvrtc_compile(((const cuda_state *)context->state)->architecture, unit, binary, log);
+}
+
+static flm_status cuda_load(flm_context *context, const char *path, const flm_text *binary,
+                            void **module) {
+    (void)path;
+    const int64_t ptx_bytes = (int64_t)strlen(binary->data) + 1;
+    flm_text cubin = {0}; /* a copy, because the driver reads its header in place, aligned */
+    flm_text_append(&cubin, binary->data + ptx_bytes, binary->length - ptx_bytes);
+    FLM_TRY(cubin.status);
+    CUmodule loaded = NULL;
+    flm_cuda_enter(context);
+    CUresult result = CUDA_ERROR_NO_BINARY_FOR_GPU;
+    if (cubin.length) result = cu.cuModuleLoadData(&loaded, cubin.data);
+    if (result) result = cu.cuModuleLoadData(&loaded, binary->data);
+    flm_text_free(&cubin);
+    *module = loaded;
+    return leave(result, "load a kernel");
+}
+
+static void cuda_unload(flm_context *context, void *module) {
+    flm_cuda_enter(context);
+    cu.cuStreamSynchronize(context->stream);
+    cu.cuModuleUnload(module);
+    flm_cuda_leave();
+}
+
+static flm_status cuda_find(flm_context *context, void *module, const char *name,
+                            flm_kernel *kernel) {
+    CUfunction function = NULL;
+    flm_kernel_info *info = &kernel->info;
+    flm_cuda_enter(context);
+    CUresult result = cu.cuModuleGetFunction(&function, module, name);
+    if (!result) {
+        cu.cuFuncGetAttribute(&info->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
+        cu.cuFuncGetAttribute(&info->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function);
+        cu.cuFuncGetAttribute(&info->shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+        result = cu.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       (int)context->scratch_limit - info->shared_bytes);
+    }
+    kernel->function = function;
+    return leave(result, "find a kernel");
+}
+
+static flm_status cuda_launch(const flm_kernel *kernel, const flm_launch *launch) {
+    void *arguments[] = {(void *)launch->arguments};
+    flm_cuda_enter(kernel->context);
+    return leave(cu.cuLaunchKernel(kernel->function, (unsigned)launch->teams, 1, 1,
+                                   kernel->info.lanes, 1, 1, (unsigned)launch->scratch_bytes,
+                                   kernel->context->stream, arguments, NULL),
+                 "launch a kernel");
+}
+
+static flm_status cuda_wait(flm_context *context, void *stream) {
+    flm_cuda_enter(context);
+    return leave(cu.cuStreamSynchronize(stream), "finish its work");
+}
+
+static flm_status cuda_stream_create(flm_context *context, void **stream) {
+    CUstream created = NULL;
+    flm_cuda_enter(context);
+    const CUresult result = cu.cuStreamCreate(&created, CU_STREAM_NON_BLOCKING);
+    *stream = created;
+    return leave(result, "create a stream");
+}
+
+static void cuda_stream_destroy(flm_context *context, void *stream) {
+    flm_cuda_enter(context);
+    cu.cuStreamSynchronize(stream);
+    cu.cuStreamDestroy(stream);
+    flm_cuda_leave();
+}
+
+static flm_status cuda_stream_follow(flm_context *context, void *stream, void *leader) {
+    const cuda_state *state = context->state;
+    flm_cuda_enter(context);
+    CUresult result = cu.cuEventRecord(state->event, leader);
+    if (!result) result = cu.cuStreamWaitEvent(stream, state->event, 0);
+    return leave(result, "order two streams");
+}
+
+static flm_status cuda_graph_record(flm_context *context, flm_work work, void *data, void **graph) {
+    if (!context->stream || context->stream == CU_STREAM_LEGACY) return FLM_OK;
+    flm_cuda_enter(context);
+    CUresult result = cu.cuStreamBeginCapture(context->stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+    if (result) return leave(result, "record a graph");
+    const flm_status status = work(data);
+    CUgraph recorded = NULL;
+    CUgraphExec executable = NULL;
+    result = cu.cuStreamEndCapture(context->stream, &recorded);
+    if (!result && !status) result = cu.cuGraphInstantiate(&executable, recorded, 0);
+    if (recorded) cu.cuGraphDestroy(recorded);
+    *graph = executable;
+    flm_cuda_leave();
+    return status ? status : check(result, "record a graph");
+}
+
+static flm_status cuda_graph_launch(flm_context *context, void *graph) {
+    flm_cuda_enter(context);
+    return leave(cu.cuGraphLaunch(graph, context->stream), "launch a graph");
+}
+
+static void cuda_graph_destroy(flm_context *context, void *graph) {
+    flm_cuda_enter(context);
+    cu.cuGraphExecDestroy(graph);
+    flm_cuda_leave();
+}
+
+static void cuda_close(flm_context *context) {
+    cuda_state *state = context->state;
+    if (state->own_stream) cuda_stream_destroy(context, state->own_stream);
+    if (state->event) {
+        flm_cuda_enter(context);
+        cu.cuEventDestroy(state->event);
+        flm_cuda_leave();
+    }
+    if (state->primary) cu.cuDevicePrimaryCtxRelease(state->device);
+    free(state);
+}
+
+static const flm_backend cuda_backend = {.prelude = "src/device/kernels/cuda.c",
+                                         .close = cuda_close,
+                                         .allocate = cuda_allocate,
+                                         .free = cuda_free,
+                                         .copy = cuda_copy,
+                                         .zero = cuda_zero,
+                                         .compile = cuda_compile,
+                                         .load = cuda_load,
+                                         .unload = cuda_unload,
+                                         .find = cuda_find,
+                                         .launch = cuda_launch,
+                                         .wait = cuda_wait,
+                                         .stream_create = cuda_stream_create,
+                                         .stream_destroy = cuda_stream_destroy,
+                                         .stream_follow = cuda_stream_follow,
+                                         .graph_record = cuda_graph_record,
+                                         .graph_launch = cuda_graph_launch,
+                                         .graph_destroy = cuda_graph_destroy};
+
+static flm_status count_devices(int *count) {
+    FLM_TRY(flm_library_open(&library));
+    FLM_TRY(check(cu.cuInit(0), "start"));
+    return check(cu.cuDeviceGetCount(count), "count its devices");
+}
+
+int flm_gpu_count(void) {
+    int count;
+    return count_devices(&count) ? 0 : count;
+}
+
+static int attribute(const cuda_state *state, CUdevice_attribute which) {
+    int value = 0;
+    cu.cuDeviceGetAttribute(&value, which, state->device);
+    return value;
+}
+
+static flm_status describe_device(flm_context *context, cuda_state *state) {
+    size_t memory_bytes = 0;
+    cu.cuDeviceTotalMem(&memory_bytes, state->device);
+    cu.cuDeviceGetName(context->description, sizeof context->description, state->device);
+    context->gpu = true;
+    context->memory_bytes = (int64_t)memory_bytes;
+    context->multiprocessors = attribute(state, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    context->scratch_limit =
+        attribute(state, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    state->architecture = 10 * attribute(state, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                          attribute(state, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    return flm_nvrtc_describe(state->architecture, &context->target);
+}
+
+flm_status flm_cuda_open(flm_context *context, int ordinal, const flm_context_options *options) {
+    int count;
+    if (count_devices(&count))
+        return flm_fail(FLM_ERROR_DEVICE,
+                        "there is no CUDA device (%s); use the device cpu or auto",
+                        flm_last_error());
+    if (ordinal >= count)
+        return flm_fail(FLM_ERROR_DEVICE, "there is no device cuda:%d; this machine has %d GPUs",
+                        ordinal, count);
+    cuda_state *state;
+    FLM_TRY(FLM_NEW(state, 1));
+    context->backend = &cuda_backend;
+    context->state = state;
+    flm_format(context->device, sizeof context->device, "cuda:%d", ordinal);
+    FLM_TRY(check(cu.cuDeviceGet(&state->device, ordinal), "open the device"));
+    FLM_TRY(describe_device(context, state));
+    FLM_TRY(check(cu.cuDevicePrimaryCtxRetain(&state->primary, state->device), "open the device"));
+    flm_cuda_enter(context);
+    FLM_TRY(leave(cu.cuEventCreate(&state->event, CU_EVENT_DISABLE_TIMING), "create an event"));
+    context->stream = options->stream;
+    if (options->adopt_stream) return FLM_OK;
+    FLM_TRY(cuda_stream_create(context, &context->stream));
+    state->own_stream = context->stream;
+    return FLM_OK;
+}

@@ -1,0 +1,92 @@
+/* Teams and lanes on a GPU: a team is a block and a lane is a thread. cpu.c has the same names. */
+typedef signed char int8_t;
+typedef unsigned char uint8_t;
+typedef short int16_t;
+typedef unsigned short uint16_t;
+typedef int int32_t;
+typedef unsigned uint32_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+
+#define FLM_GPU 1
+#define FLM_INLINE static __device__ __forceinline__
+#define FLM_UNROLL _Pragma("unroll")
+#define FLM_NO_UNROLL _Pragma("unroll 1")
+#define FLM_SHARED __shared__
+#define INFINITY ((real) __builtin_bit_cast(float, 0x7F800000))
+#define NAN ((real) __builtin_bit_cast(float, 0x7FC00000))
+#define INT32_MAX 2147483647
+#define restrict __restrict__
+#define _Alignas alignas
+#define _Bool bool
+#define _Static_assert static_assert
+#ifndef NULL
+#define NULL nullptr
+#endif
+
+typedef struct {
+    int64_t index, count;
+    void *scratch;
+} flm_team;
+
+/* Launch bounds would overrule a register cap. */
+#if FLM_REGISTER_CAP
+#define FLM_BOUNDS
+#else
+#define FLM_BOUNDS __launch_bounds__(FLM_LANES)
+#endif
+
+extern __shared__ __align__(16) char flm_dynamic_scratch[];
+
+#define FLM_KERNEL(name, arguments)                                                                \
+    FLM_INLINE void name##_team(const arguments &args, flm_team team);                             \
+    extern "C" __global__ void FLM_BOUNDS name(const arguments args) {                             \
+        name##_team(args, flm_team{blockIdx.x, gridDim.x, flm_dynamic_scratch});                   \
+    }                                                                                              \
+    FLM_INLINE void name##_team(const arguments &args, const flm_team team)
+
+#define FLM_SLOTS 1
+#define FLM_SLOT(lane) 0
+
+#define FLM_EACH_LANE(lane) for (int lane = threadIdx.x, flm_once = 1; flm_once; flm_once = 0)
+#define FLM_EACH_LANE_IN_TURN(lane) FLM_EACH_LANE (lane)
+
+#define FLM_EACH_ITEM(i, items)                                                                    \
+    for (int64_t i = team.index * FLM_LANES + threadIdx.x; i < (items); i += team.count * FLM_LANES)
+#define FLM_SUM_ITEMS(i, items, ...) FLM_EACH_ITEM (i, items)
+
+#define FLM_LEADER (threadIdx.x == 0)
+
+FLM_INLINE void flm_barrier(void) { __syncthreads(); }
+
+/* A thread has one slot, so each leaves a loop on this in its own time: put no barrier inside. */
+FLM_INLINE bool flm_any_slot(const int flags[FLM_SLOTS]) { return flags[0]; }
+
+/* Every lane gets the same sum, added in a fixed order. */
+FLM_INLINE double flm_team_sum(double sum) {
+    __shared__ double warps[(FLM_LANES + 31) / 32];
+    for (int offset = 16; offset; offset /= 2) sum += __shfl_down_sync(~0u, sum, offset);
+    __syncthreads();
+    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = sum;
+    __syncthreads();
+    sum = 0;
+    for (int warp = 0; warp < FLM_LANES / 32; warp++) sum += warps[warp];
+    return sum;
+}
+
+FLM_INLINE double flm_team_sum_array(const double *values, int count) {
+    double sum = 0;
+    for (int i = threadIdx.x; i < count; i += FLM_LANES) sum += values[i];
+    return flm_team_sum(sum);
+}
+
+FLM_INLINE void flm_atomic_add(real *target, real value) { atomicAdd(target, value); }
+
+FLM_INLINE int32_t flm_atomic_count(int32_t *target, int32_t value) {
+    return atomicAdd(target, value);
+}
+
+FLM_INLINE void flm_atomic_min(int32_t *target, int32_t value) { atomicMin(target, value); }
+
+/* NVRTC declares libm itself. */
+#define FLM_LIBM_DECLARE(name, glibc, ...)

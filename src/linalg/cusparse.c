@@ -1,0 +1,93 @@
+#include "src/linalg/cusparse.h"
+
+#include "src/core/memory.h"
+#include "src/device/cuda/current.h"
+#include "src/device/cuda/library.h"
+#include "src/device/memory.h"
+
+#include <cusparse.h>
+
+/* clang-format off */
+#define FUNCTIONS(X)                                                                               \
+    X(cusparseCreate) X(cusparseDestroy) X(cusparseSetStream) X(cusparseGetErrorString)            \
+    X(cusparseCreateCsr) X(cusparseDestroySpMat) X(cusparseCreateDnVec) X(cusparseDestroyDnVec)    \
+    X(cusparseDnVecSetValues) X(cusparseSpMV_bufferSize) X(cusparseSpMV)
+/* clang-format on */
+
+static struct { FUNCTIONS(FLM_FUNCTION_MEMBER) } sparse;
+
+static flm_library library = {.files = (const char *const[]){"libcusparse.so.12", NULL},
+                              .functions = (const char *const[]){FUNCTIONS(FLM_FUNCTION_NAME) NULL},
+                              .table = &sparse};
+
+struct flm_cusparse {
+    cusparseHandle_t handle;
+    cusparseSpMatDescr_t matrix;
+    cusparseDnVecDescr_t x, y;
+    cudaDataType type;
+    flm_scalar one, zero;
+    void *workspace;
+};
+
+static flm_status check(cusparseStatus_t result) {
+    if (!result) return FLM_OK;
+    return flm_fail(result == CUSPARSE_STATUS_ALLOC_FAILED ? FLM_ERROR_MEMORY : FLM_ERROR_DEVICE,
+                    "cuSPARSE failed: %s", sparse.cusparseGetErrorString(result));
+}
+
+static flm_status describe(flm_matrix *matrix, const real *x, real *y) {
+    FLM_TRY(FLM_NEW(matrix->cusparse, 1));
+    const flm_pattern *pattern = matrix->pattern;
+    flm_cusparse *s = matrix->cusparse;
+    s->type = matrix->precision == FLM_SINGLE ? CUDA_R_32F : CUDA_R_64F;
+    s->one = flm_scalar_of(matrix->precision, 1);
+    cusparseStatus_t result = sparse.cusparseCreate(&s->handle);
+    if (!result) result = sparse.cusparseSetStream(s->handle, pattern->context->stream);
+    if (!result)
+        result = sparse.cusparseCreateCsr(
+            &s->matrix, pattern->rows, pattern->rows, pattern->nonzeros, (void *)pattern->offsets,
+            (void *)pattern->columns, matrix->values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+            CUSPARSE_INDEX_BASE_ZERO, s->type);
+    if (!result) result = sparse.cusparseCreateDnVec(&s->x, pattern->rows, (void *)x, s->type);
+    if (!result) result = sparse.cusparseCreateDnVec(&s->y, pattern->rows, y, s->type);
+    size_t bytes = 0;
+    if (!result)
+        result = sparse.cusparseSpMV_bufferSize(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                                                &s->one, s->matrix, s->x, &s->zero, s->y, s->type,
+                                                CUSPARSE_SPMV_CSR_ALG2, &bytes);
+    return result ? check(result) : flm_device_allocate(pattern->context, bytes, &s->workspace);
+}
+
+static flm_status multiply(flm_cusparse *s, const real *x, real *y) {
+    cusparseStatus_t result = sparse.cusparseDnVecSetValues(s->x, (void *)x);
+    if (!result) result = sparse.cusparseDnVecSetValues(s->y, y);
+    if (!result)
+        result = sparse.cusparseSpMV(s->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, &s->one,
+                                     s->matrix, s->x, &s->zero, s->y, s->type,
+                                     CUSPARSE_SPMV_CSR_ALG2, s->workspace);
+    return check(result);
+}
+
+flm_status flm_cusparse_apply(flm_matrix *matrix, const real *x, real *y) {
+    FLM_TRY(flm_library_open(&library));
+    flm_cuda_enter(matrix->pattern->context);
+    flm_status status = matrix->cusparse ? FLM_OK : describe(matrix, x, y);
+    if (!status) status = multiply(matrix->cusparse, x, y);
+    flm_cuda_leave();
+    if (status) flm_cusparse_forget(matrix);
+    return status;
+}
+
+void flm_cusparse_forget(flm_matrix *matrix) {
+    flm_cusparse *s = matrix->cusparse;
+    if (!s) return;
+    flm_device_free(matrix->pattern->context, s->workspace);
+    flm_cuda_enter(matrix->pattern->context);
+    if (s->x) sparse.cusparseDestroyDnVec(s->x);
+    if (s->y) sparse.cusparseDestroyDnVec(s->y);
+    if (s->matrix) sparse.cusparseDestroySpMat(s->matrix);
+    if (s->handle) sparse.cusparseDestroy(s->handle);
+    flm_cuda_leave();
+    free(s);
+    matrix->cusparse = NULL;
+}

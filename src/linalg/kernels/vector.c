@@ -1,0 +1,38 @@
+#include "src/linalg/kernels/vector.h"
+
+FLM_KERNEL(flm_fill, flm_vector_arguments) {
+    FLM_EACH_ITEM (i, args.size) args.y[i] = flm_value(args.a);
+}
+
+FLM_KERNEL(flm_combine, flm_vector_arguments) {
+    const real a = flm_value(args.a), b = flm_value(args.b);
+    if (b == 0) {
+        FLM_EACH_ITEM (i, args.size) args.y[i] = a * args.x[i];
+    } else {
+        FLM_EACH_ITEM (i, args.size) args.y[i] = a * args.x[i] + b * args.y[i];
+    }
+}
+
+FLM_KERNEL(flm_dot, flm_vector_arguments) {
+    double sum = 0;
+    FLM_SUM_ITEMS (i, args.size, sum) sum += (double)args.x[i] * (double)args.y[i];
+    sum = flm_team_sum(sum);
+    if (FLM_LEADER) args.sums[team.index] = sum;
+}
+
+FLM_KERNEL(flm_product, flm_matrix_arguments) {
+    FLM_EACH_ITEM (row, args.rows) {
+        real sum = 0;
+        for (int32_t k = args.offsets[row]; k < args.offsets[row + 1]; k++)
+            sum += args.values[k] * args.x[args.columns[k]];
+        args.y[row] = sum;
+    }
+}
+
+FLM_KERNEL(flm_diagonal, flm_matrix_arguments) {
+    FLM_EACH_ITEM (row, args.rows) {
+        int32_t k = args.offsets[row];
+        while (args.columns[k] != row) k++;
+        args.y[row] = args.values[k];
+    }
+}

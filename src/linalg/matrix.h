@@ -1,0 +1,37 @@
+#ifndef FLM_LINALG_MATRIX_H
+#define FLM_LINALG_MATRIX_H
+
+#include "src/linalg/vector.h"
+
+/* Where the nonzeros are, shared by all the matrices of an operator. */
+typedef struct {
+    flm_context *context;
+    int references;
+    int32_t rows, nonzeros;
+    int32_t *host_offsets, *host_columns;
+    const int32_t *offsets, *columns; /* on the device */
+} flm_pattern;
+
+/* Takes over two arrays from malloc, also on failure. They are as flm_csr describes them. */
+flm_status flm_pattern_adopt(flm_context *context, int32_t rows, int32_t *offsets, int32_t *columns,
+                             flm_pattern **pattern);
+void flm_pattern_release(flm_pattern *pattern);
+
+typedef struct flm_cusparse flm_cusparse;
+
+struct flm_matrix {
+    flm_pattern *pattern;
+    int references;
+    flm_precision precision;
+    real *values;
+    flm_cusparse *cusparse; /* made by the first product on a GPU */
+};
+
+/* A matrix of zeros, which takes a reference to the pattern. */
+flm_status flm_matrix_from_pattern(flm_pattern *pattern, flm_precision precision,
+                                   flm_matrix **matrix);
+
+/* Takes a reference, which flm_matrix_destroy gives back. */
+FLM_INTERNAL_API flm_matrix *flm_matrix_retain(flm_matrix *matrix);
+
+#endif

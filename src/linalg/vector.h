@@ -1,0 +1,21 @@
+#ifndef FLM_LINALG_VECTOR_H
+#define FLM_LINALG_VECTOR_H
+
+#include "src/device/kernel.h"
+
+#include <fulmen/linalg.h>
+
+struct flm_vector {
+    flm_context *context;
+    flm_precision precision;
+    int32_t size;
+    real *values;
+    bool borrowed; /* then `values` may be pointed elsewhere between calls */
+};
+
+/* Refuses a vector that is NULL, or of another context, precision or size, calling it `role`. */
+FLM_INTERNAL_API flm_status flm_vector_check(const flm_vector *vector, const char *role,
+                                             const flm_context *context, flm_precision precision,
+                                             int32_t size);
+
+#endif
