@@ -5,5 +5,6 @@
 #include <fulmen/base.h>
 #include <fulmen/context.h>
 #include <fulmen/linalg.h>
+#include <fulmen/ranks.h>
 
 #endif

@@ -1,30 +1,39 @@
-/* How code that knows nothing of MPI or PETSc reaches other processes and a linear solver.
+/* How code that knows nothing of MPI or PETSc reaches other processes and a linear solver. This
+ * folder fills the tables for one process, and petsc/ for many.
  *
- * A rank numbers the entries that it owns first, and its ghosts (copies of other ranks' entries)
- * after them. A matrix has a row for each, and its owned rows are complete. Every function of the
- * tables is collective. */
+ * Every function is collective. One that follows work that may fail on a single rank must come
+ * after flm_ranks_agree, or the others would wait for ever. */
 #ifndef FLM_LINALG_RANKS_H
 #define FLM_LINALG_RANKS_H
 
 #include "src/linalg/matrix.h"
 
+#include <fulmen/ranks.h>
+
 typedef enum { FLM_SUM, FLM_MINIMUM, FLM_MAXIMUM } flm_reduction;
 
-typedef struct flm_ranks {
-    int rank, count;
-    /* Combines host values over the ranks, in place. */
-    flm_status (*reduce)(const struct flm_ranks *self, flm_reduction reduction, double *values,
-                         int count);
-    /* Overwrites the ghosts of a vector with their owners' values. */
-    flm_status (*update_ghosts)(const struct flm_ranks *self, flm_vector *vector);
-} flm_ranks;
+/* A rank's entries of a distributed array: those that it owns, and then its ghosts, which are
+ * copies of other ranks' entries. */
+typedef struct {
+    int32_t owned, size;
+    const int64_t *ids; /* of each entry, its place in the whole array; copied */
+    int64_t total;      /* the length of the whole array, in which some places may have no owner */
+} flm_layout;
 
-/* One process, where both do nothing. */
-extern const flm_ranks flm_one_rank;
+typedef struct flm_halo {
+    /* Overwrites the ghosts of a vector with their owners' values. Does nothing on one rank. */
+    flm_status (*update)(struct flm_halo *self, flm_vector *vector);
+    /* Host arrays of items of `item_bytes`; `whole` is used on the first rank alone. Gathering
+     * reads the owned items and leaves the places without an owner as they are. Scattering also
+     * fills the ghosts. */
+    flm_status (*gather)(struct flm_halo *self, const void *local, size_t item_bytes, void *whole);
+    flm_status (*scatter)(struct flm_halo *self, const void *whole, size_t item_bytes, void *local);
+    void (*destroy)(struct flm_halo *self);
+} flm_halo;
 
 typedef struct flm_linear_solver {
     /* Solves from the guess in x, reading the owned entries of b and x, and leaves the ghosts of x
-     * up to date. May wait. Fails with FLM_ERROR_NUMERICAL if it does not converge. */
+     * up to date. May wait. If it does not converge, every rank gets FLM_ERROR_NUMERICAL. */
     flm_status (*solve)(struct flm_linear_solver *self, const flm_vector *b, flm_vector *x,
                         int64_t *iterations);
     /* The matrix has new values. */
@@ -32,18 +41,38 @@ typedef struct flm_linear_solver {
     void (*destroy)(struct flm_linear_solver *self);
 } flm_linear_solver;
 
-/* A symmetric positive definite system that is solved many times. */
+/* A symmetric positive definite system that is solved many times. The matrix has a row for each
+ * entry of the halo's layout, and its owned rows are complete. */
 typedef struct {
     flm_matrix *matrix;
-    const flm_ranks *ranks; /* outlives the solver */
+    const flm_ranks *ranks; /* both outlive the solver */
+    flm_halo *halo;         /* may be NULL on one rank */
     int32_t owned;          /* rows */
     double tolerance;       /* as in flm_solver_options, but never 0 */
     double floor; /* a scaled residual whose root mean square is below this is enough too */
     int64_t max_iterations;
 } flm_linear_system;
 
+struct flm_ranks {
+    int rank, count;
+    int references;
+    /* Combines host values over the ranks, in place. */
+    flm_status (*reduce)(const flm_ranks *self, flm_reduction reduction, double *values, int count);
+    flm_status (*broadcast)(const flm_ranks *self, int root, void *data, size_t bytes);
+    flm_status (*create_halo)(const flm_ranks *self, const flm_layout *layout, flm_halo **halo);
+    /* PETSc's KSP. FLM_ERROR_UNSUPPORTED unless the ranks are PETSc's. */
+    flm_status (*create_solver)(const flm_linear_system *system, flm_linear_solver **solver);
+    void (*destroy)(flm_ranks *self);
+};
+
+/* A reference, which flm_ranks_destroy gives back. For NULL, to the table of one process. */
+FLM_INTERNAL_API flm_ranks *flm_ranks_retain(flm_ranks *ranks);
+
+/* Gives every rank the status and message of the first rank that failed, if any did. */
+FLM_INTERNAL_API flm_status flm_ranks_agree(const flm_ranks *ranks, flm_status status);
+
 /* Jacobi-preconditioned conjugate gradients on the device. On one rank of a GPU a solve usually
- * waits once, and neither allocates nor uploads. */
+ * waits once, and neither allocates nor uploads. Its result depends on b and the guess alone. */
 flm_status flm_cg_create(const flm_linear_system *system, flm_linear_solver **solver);
 
 #endif

@@ -1,0 +1,30 @@
+/* What the commands need of PETSc and MPI, without naming either. A build without PETSc has the
+ * same functions, for one process. */
+#ifndef FLM_PETSC_WORLD_H
+#define FLM_PETSC_WORLD_H
+
+#include "src/linalg/ranks.h"
+
+#include <fulmen/grid.h>
+
+/* Whether mpiexec, or the like, started this process. */
+bool flm_world_is_launched(void);
+
+/* Starts PETSc with the given options, and makes the ranks of the whole job. Call it only if the
+ * process was launched or PETSc is to solve; otherwise use flm_ranks_retain(NULL). */
+flm_status flm_world_start(const char *const *options, int count, flm_ranks **ranks);
+
+/* Ends PETSc, if it was started, once all that was made with the ranks is destroyed. */
+void flm_world_stop(void);
+
+/* As flm_context_create, but each rank of a node takes its own GPU and its share of the cores,
+ * where the options leave that open. Only the first rank gives notices. Fails on all or none. */
+flm_status flm_world_context(const flm_ranks *ranks, flm_context_options options,
+                             flm_context **context);
+
+/* Gives each rank its part of the first rank's grid (the others pass NULL), with one layer of ghost
+ * cells, and the sets and fields. A node's global id is its number in the whole grid. On one rank
+ * the part is another reference to the grid itself. Fails on all or none. */
+flm_status flm_world_distribute(const flm_ranks *ranks, flm_grid *grid, flm_grid **part);
+
+#endif
