@@ -1,0 +1,28 @@
+/* Files that add to a grid, and a grid written with results. */
+#ifndef FLM_MESH_FILES_H
+#define FLM_MESH_FILES_H
+
+#include "mesh/grid.h"
+
+/* Adds the nodes of an openCARP .vtx file as the node set `name`; a .surf file gives a node set and
+ * a facet set. The numbers are those of the grid as it was read, so refine afterwards. */
+flm_status flm_grid_read_set(flm_grid *grid, const char *path, const char *name);
+
+/* Adds the field `name` from a file, and says where it lives:
+ * - .lon, .axi, .ortho: a row a cell, or else a node; 3, 6 or 9 components (fibre, sheet, normal).
+ * - .dat: a row a node, or else a cell; as many components as the file has columns.
+ * - a mesh file: its field `array` or, if that is NULL, its "fibre" or its only field of vectors.
+ *   Nodes and cells are matched by position, in whichever unit of length the file has. */
+flm_status flm_grid_read_field(flm_grid *grid, const char *path, const char *array,
+                               const char *name, const flm_grid_field **field);
+
+/* Writes a .vtu file with the grid's sets and fields, and `extra` ones in place of their
+ * namesakes. */
+flm_status flm_grid_write_vtu(const flm_grid *grid, const char *path, int extra_count,
+                              const flm_grid_field *extra);
+
+/* VTK's number of a cell type, or 0 if it has none, and VTK's node order: its node i is node
+ * order[i] of the cell. */
+int flm_vtk_cell_type(int type, int8_t order[FLM_MAX_CELL_NODES]);
+
+#endif

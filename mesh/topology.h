@@ -1,0 +1,34 @@
+/* What touches what. A grid stores none of this: it is worked out when asked for. */
+#ifndef FLM_MESH_TOPOLOGY_H
+#define FLM_MESH_TOPOLOGY_H
+
+#include "mesh/grid.h"
+
+/* The facets that only one of the given cells has, as pairs for free(). `cells` may be NULL for all
+ * cells of the highest dimension. */
+flm_status flm_grid_boundary(const flm_grid *grid, int32_t cell_count, const int32_t *cells,
+                             int32_t *facet_count, int32_t **facets);
+
+/* Finds facets by their corners: four a facet, in any order, filled up with -1. Gives a cell and a
+ * facet for each, from the first cell of the highest dimension that has it, or -1 and -1. */
+flm_status flm_grid_match_facets(const flm_grid *grid, int32_t count, const int32_t *corners,
+                                 int32_t *facets);
+
+/* Numbers the parts that the cells of the highest dimension form, joined at nodes. `labels` gets
+ * the part of each node, or -1 for one that is in no such cell. */
+flm_status flm_grid_components(const flm_grid *grid, int32_t *labels, int32_t *count);
+
+/* The distinct edges of the cells of at least the given dimension: those from node n lead to the
+ * higher nodes ends[starts[n]] to ends[starts[n + 1] - 1], in rising order. */
+typedef struct {
+    int64_t *starts;
+    int32_t *ends;
+} flm_edges;
+
+flm_status flm_edges_create(const flm_grid *grid, int dimension, flm_edges *edges);
+void flm_edges_free(flm_edges *edges);
+
+/* The index into `ends` of an edge that exists. */
+int64_t flm_edges_find(const flm_edges *edges, int32_t a, int32_t b);
+
+#endif
