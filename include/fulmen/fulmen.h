@@ -4,6 +4,7 @@
 
 #include <fulmen/base.h>
 #include <fulmen/context.h>
+#include <fulmen/dofs.h>
 #include <fulmen/grid.h>
 #include <fulmen/linalg.h>
 #include <fulmen/ranks.h>

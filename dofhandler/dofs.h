@@ -1,0 +1,84 @@
+/* The dof handler as the library sees it. All but the first members are valid once it is closed. */
+#ifndef FLM_DOFHANDLER_DOFS_H
+#define FLM_DOFHANDLER_DOFS_H
+
+#include "dofhandler/basis.h"
+#include "mesh/grid.h"
+
+typedef struct {
+    char *name;
+    flm_element element;
+    int components;
+    uint32_t couples; /* bit f: this field's rows have field f's columns */
+    int32_t site_count;
+    int32_t *site_dofs, *node_dofs; /* as in flm_field_info */
+    int32_t *given;                 /* the caller's cell_dofs, until the dofs are closed */
+} flm_dof_field;
+
+/* The cells that have one type and one list of fields. */
+typedef struct {
+    int type; /* an index into flm_cell_types, which has the geometry's shape functions */
+    flm_shape shape;
+    uint32_t fields; /* a bit each */
+    int32_t cell_count;
+    int32_t *cells; /* the grid's numbers, in an order in which any run is compact in space */
+    /* By field, and NULL for those that are absent. */
+    const flm_basis *bases[FLM_MAX_FIELDS];
+    int32_t *site_dofs[FLM_MAX_FIELDS]; /* [cell][site]; component c is that dof plus c */
+} flm_subdomain;
+
+struct flm_dofs {
+    int references;
+    flm_grid *grid;
+    flm_numbering numbering;
+    int field_count;
+    flm_dof_field fields[FLM_MAX_FIELDS];
+    uint16_t *cell_fields; /* for each cell of the grid, a bit for each field on it */
+    bool closed;
+
+    int32_t count;
+    int subdomain_count;
+    flm_subdomain *subdomains;
+    int32_t *cell_places; /* made by the first flm_dofs_place */
+
+    /* On a rank's part of a grid, a dof belongs to the owner of its anchor (see flm_dof_key), and
+     * the owned dofs come first unless the caller gave the numbering. The global ids are NULL until
+     * petsc/ fills them in; it may replace the owners too. Both arrays are freed with the dofs. */
+    int32_t owned;
+    int32_t *owners; /* NULL if the grid has none */
+    int64_t *global_ids;
+};
+
+/* Takes a reference, which flm_dofs_destroy gives back. */
+FLM_INTERNAL_API flm_dofs *flm_dofs_retain(flm_dofs *dofs);
+
+/* Numbers the dofs, unless that is done. Refuses NULL. */
+FLM_INTERNAL_API flm_status flm_dofs_close(flm_dofs *dofs);
+
+/* Closes the dofs, and finds a field by its name, or by NULL if it is the only one. */
+FLM_INTERNAL_API flm_status flm_dofs_find_field(flm_dofs *dofs, const char *name, int *field);
+
+/* Where a cell of the grid is. `subdomain` is NULL if it has no field. Constant time, after a first
+ * call that builds an index of 4 bytes a cell. */
+typedef struct {
+    const flm_subdomain *subdomain;
+    int32_t index;
+} flm_cell_place;
+FLM_INTERNAL_API flm_status flm_dofs_place(flm_dofs *dofs, int32_t cell, flm_cell_place *place);
+
+/* The CSR pattern of the closed dofs, in two arrays for flm_pattern_adopt or free(). */
+flm_status flm_dofs_sparsity(const flm_dofs *dofs, int32_t **offsets, int32_t **columns);
+
+/* What names a dof on every rank that has it. */
+typedef struct {
+    /* Global ids of corners of the vertex, edge, face or cell that the site lies in. First comes
+     * the anchor: the nearest corner, or for a centre the lowest. The others ascend, padded with
+     * -1. */
+    int64_t nodes[FLM_MAX_CORNERS];
+    int32_t field, component;
+} flm_dof_key;
+
+/* One for each dof. */
+FLM_INTERNAL_API void flm_dofs_keys(const flm_dofs *dofs, flm_dof_key *keys);
+
+#endif
