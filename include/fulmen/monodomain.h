@@ -10,6 +10,7 @@
 #include <fulmen/context.h>
 #include <fulmen/grid.h>
 #include <fulmen/model.h>
+#include <fulmen/ranks.h>
 
 FLM_BEGIN_DECLARATIONS
 
@@ -25,11 +26,16 @@ typedef enum {
 
 typedef enum { FLM_SPLITTING_GODUNOV, FLM_SPLITTING_STRANG } flm_splitting;
 
+typedef enum { FLM_LINEAR_CG, FLM_LINEAR_PETSC /* needs `ranks` */ } flm_linear;
+
 typedef struct {
+    /* The grid is then this rank's part: its nodes, and every cell that touches one. */
+    flm_ranks *ranks;
     flm_precision precision;
     flm_mass mass;
     flm_diffusion diffusion;
     flm_splitting splitting;
+    flm_linear linear;
     double step; /* default: 0.02 */
     /* If above `step`, the step adapts: it grows up to this while V changes slowly everywhere. */
     double max_step;
@@ -67,9 +73,9 @@ FLM_API void flm_monodomain_destroy(flm_monodomain *monodomain);
 /* A part of the grid: what meets all the conditions that are given. NULL is everywhere. Borders are
  * inside. A box, a sphere and a range take the nodes in them, and the cells whose centres are. */
 typedef struct {
-    const char *set; /* of cells, facets or nodes */
-    const int32_t *tags;
-    int tag_count;
+    const char *set; /* of cells, facets or nodes; a file's tags are sets such as "11" */
+    /* Further sets, ended by NULL: to be in any one of them all is enough. */
+    const char *const *sets;
     const double *box;    /* 6 values: two opposite corners */
     const double *sphere; /* 4 values: the centre and the radius */
     const char *field;    /* a scalar on nodes, such as "transmural", that lies in `range` */
@@ -203,8 +209,10 @@ FLM_API flm_status flm_monodomain_map(flm_monodomain *monodomain, flm_map map, i
 
 /* A checkpoint holds the time, the states, the maps and the traces, and replaces the file only once
  * it is whole. Loading needs the same mesh and models; all else may differ. If nothing does, the
- * run goes on to the bit. A checkpoint that is refused changes nothing. Both wait. */
-FLM_API flm_status flm_monodomain_save(flm_monodomain *monodomain, const char *path);
+ * run goes on to the bit. A checkpoint that is refused changes nothing. `note`, which may be NULL,
+ * is any text of the caller's, and is in the description after loading. Both wait. */
+FLM_API flm_status flm_monodomain_save(flm_monodomain *monodomain, const char *path,
+                                       const char *note);
 FLM_API flm_status flm_monodomain_load(flm_monodomain *monodomain, const char *path);
 
 /* Counts are over all ranks. The simulation owns the arrays. */
@@ -219,6 +227,7 @@ typedef struct {
     int64_t steps, iterations; /* since time 0 */
     int substeps;              /* of explicit diffusion, in a step */
     double setup_seconds;      /* in the start */
+    const char *note;          /* of the checkpoint that was loaded, or "" */
 } flm_monodomain_info;
 
 FLM_API void flm_monodomain_describe_sized(const flm_monodomain *monodomain,
