@@ -7,6 +7,7 @@
 #include <fulmen/dofs.h>
 #include <fulmen/grid.h>
 #include <fulmen/linalg.h>
+#include <fulmen/model.h>
 #include <fulmen/ranks.h>
 
 #endif

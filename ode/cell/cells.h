@@ -1,0 +1,98 @@
+/* Many cells of one model on a device, and their fused step.
+ *
+ * Gates take a Rush-Larsen step, states too stiff for the step a linearly implicit one, and the
+ * rest forward Euler. The model's own stimulus is off. Time is in ms and the voltage in mV; other
+ * states keep the model's units. */
+#ifndef FLM_ODE_CELL_CELLS_H
+#define FLM_ODE_CELL_CELLS_H
+
+#include "src/device/kernel.h"
+
+#include "ode/cell/kernels/cells.h"
+
+#include <fulmen/model.h>
+
+/* The stride has room for whole teams of any number of lanes that divides this. */
+enum { FLM_CELLS_PADDING = 128 };
+
+typedef enum { FLM_TABLES_AUTO, FLM_TABLES_ON, FLM_TABLES_OFF } flm_tables;
+
+/* A parameter that differs among the cells: the model's value times a factor for each. */
+typedef struct {
+    int parameter;
+    const double *factors;
+} flm_cells_scale;
+
+typedef struct {
+    flm_precision precision;
+    int32_t count;       /* may be 0 */
+    double longest_step; /* ms; decides which states are stepped implicitly */
+    int step_slots;      /* how many lengths of step are kept ready at once; default 1 */
+    const flm_cells_scale *scales;
+    int scale_count;
+    flm_tables tables; /* by default on for a CPU and off for a GPU */
+    int register_cap;  /* of flm_cells_advance's kernel */
+    bool quiet;        /* no notice about stiffness */
+} flm_cells_options;
+
+/* Others read these members; more follow in private. */
+typedef struct {
+    flm_context *context;
+    flm_precision precision;
+    int32_t count;
+    int states, voltage; /* row i < states is the model's state i */
+    int rows;            /* the rest are the low parts of compensated sums */
+    int64_t stride;      /* a multiple of 32; cells past `count` are valid and may be stepped */
+    real *state;         /* [rows][stride] on the device: all that a checkpoint needs */
+} flm_cells;
+
+/* Every cell starts in the model's initial state. Parameters are read now: to override some by
+ * value, set them on a flm_model_copy. A model without a voltage is refused. */
+flm_status flm_cells_create(flm_context *context, const flm_model *model,
+                            const flm_cells_options *options, flm_cells **cells);
+void flm_cells_destroy(flm_cells *cells);
+
+/* On the device. The voltage's row can be wrapped as a vector. */
+real *flm_cells_row(const flm_cells *cells, int row);
+
+/* Gives every cell the same `states` values. */
+flm_status flm_cells_fill(flm_cells *cells, const double *state);
+
+/* One state of all `count` cells, from or to the host. Getting waits. */
+flm_status flm_cells_set(flm_cells *cells, int state, const double *values);
+flm_status flm_cells_get(const flm_cells *cells, int state, double *values);
+
+/* The arguments of a step of `dt`, valid until the slot is given another. If the slot held another,
+ * this queues one small launch to fill its table. It never allocates, copies or waits. */
+flm_status flm_cells_prepare(flm_cells *cells, int slot, double dt, flm_cells_arguments *arguments);
+
+/* Adds kernels/cells.h and this function to a source of the cells' precision, one model a source:
+ *
+ *   FLM_INLINE void flm_cells_step(flm_cells_arguments cells, int64_t first, real time,
+ *                                  const real stimulus[FLM_SLOTS], real voltage[FLM_SLOTS]);
+ *
+ * A whole team calls it, outside any phase, to step cell first + lane in each lane; `first` is a
+ * multiple of FLM_LANES. It has no barrier. The voltage comes and goes through the array, so the
+ * caller keeps it wherever it likes: the voltage's row is neither read nor written. Lanes past
+ * `count` need a sane voltage too. `stimulus` is added to dV/dt, in mV/ms. */
+void flm_cells_write_step(const flm_cells *cells, flm_source *source);
+
+/* `steps` steps in one launch, with the voltage in its row and one stimulus for all. Uses slot 0,
+ * and compiles on its first call. */
+flm_status flm_cells_advance(flm_cells *cells, double time, double dt, int64_t steps,
+                             double stimulus);
+
+typedef struct {
+    int beats;
+    double period, dt;          /* ms */
+    double amplitude, duration; /* uA/uF and ms; 0 for the model's suggestion */
+} flm_pacing;
+
+/* Paces one cell from `state`, in double precision on the host's CPU, and leaves there the state at
+ * the end of the last period. `state` is as for flm_cells_fill. */
+flm_status flm_cell_prepace(const flm_model *model, flm_pacing pacing, double *state);
+
+/* The model's initial state as flm_cells_fill takes it: with the voltage in mV. */
+void flm_cell_initial_state(const flm_model *model, double *state);
+
+#endif
