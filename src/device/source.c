@@ -43,11 +43,12 @@ void flm_source_include(flm_source *source, const char *path) {
         return;
     }
     flm_text_printf(&source->text, "#line 1 \"%s\"\n", path);
-    for (const char *include; (include = strstr(text, "\n#include \""));) {
-        flm_text_append(&source->text, text, include + 1 - text);
-        text = strchrnul(include + 1, '\n');
+    while (*text) {
+        const size_t length = strcspn(text, "\n");
+        if (strncmp(text, "#include \"", 10) != 0) flm_text_append(&source->text, text, length);
+        flm_text_add(&source->text, "\n");
+        text += length + (text[length] != '\0');
     }
-    flm_text_add(&source->text, text);
     end_file(source);
 }
 

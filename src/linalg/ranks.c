@@ -18,14 +18,16 @@ static flm_status update_nothing(flm_halo *self, flm_vector *vector) {
 static flm_status gather(flm_halo *self, const void *local, size_t bytes, void *whole) {
     const permutation *halo = (const permutation *)self;
     for (int32_t i = 0; i < halo->size; i++)
-        memcpy((char *)whole + halo->ids[i] * bytes, (const char *)local + i * bytes, bytes);
+        if (halo->ids[i] >= 0)
+            memcpy((char *)whole + halo->ids[i] * bytes, (const char *)local + i * bytes, bytes);
     return FLM_OK;
 }
 
 static flm_status scatter(flm_halo *self, const void *whole, size_t bytes, void *local) {
     const permutation *halo = (const permutation *)self;
     for (int32_t i = 0; i < halo->size; i++)
-        memcpy((char *)local + i * bytes, (const char *)whole + halo->ids[i] * bytes, bytes);
+        if (halo->ids[i] >= 0)
+            memcpy((char *)local + i * bytes, (const char *)whole + halo->ids[i] * bytes, bytes);
     return FLM_OK;
 }
 

@@ -16,7 +16,7 @@ typedef enum { FLM_SUM, FLM_MINIMUM, FLM_MAXIMUM } flm_reduction;
  * copies of other ranks' entries. */
 typedef struct {
     int32_t owned, size;
-    const int64_t *ids; /* of each entry, its place in the whole array; copied */
+    const int64_t *ids; /* of each entry, its place in the whole array, or -1 for padding */
     int64_t total;      /* the length of the whole array, in which some places may have no owner */
 } flm_layout;
 
@@ -51,6 +51,7 @@ typedef struct {
     double tolerance;       /* as in flm_solver_options, but never 0 */
     double floor; /* a scaled residual whose root mean square is below this is enough too */
     int64_t max_iterations;
+    bool fused_product; /* on a GPU, multiply in the solver's own kernel rather than by cuSPARSE */
 } flm_linear_system;
 
 struct flm_ranks {

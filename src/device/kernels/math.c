@@ -5,14 +5,21 @@
 #define FLM_EPSILON 0x1p-23
 #define FLM_REAL_MIN 0x1p-126
 #define FLM_REAL_MAX 0x1.fffffep127
-FLM_INLINE real flm_value(flm_scalar scalar) { return scalar.as_single; }
+#define FLM_MEMBER as_single
 #else
 #define FLM_LIBM(name) name
 #define FLM_EPSILON 0x1p-52
 #define FLM_REAL_MIN 0x1p-1022
 #define FLM_REAL_MAX 0x1.fffffffffffffp1023
-FLM_INLINE real flm_value(flm_scalar scalar) { return scalar.as_double; }
+#define FLM_MEMBER as_double
 #endif
+
+FLM_INLINE flm_scalar flm_scalar_from(real value) {
+    flm_scalar scalar;
+    scalar.FLM_MEMBER = value;
+    return scalar;
+}
+FLM_INLINE real flm_value(flm_scalar scalar) { return scalar.FLM_MEMBER; }
 
 #define M_E 2.71828182845904523536
 #define M_LN2 0.693147180559945309417
