@@ -2,6 +2,7 @@
 #ifndef FULMEN_FULMEN_H
 #define FULMEN_FULMEN_H
 
+#include <fulmen/anatomy.h>
 #include <fulmen/base.h>
 #include <fulmen/context.h>
 #include <fulmen/dofs.h>
