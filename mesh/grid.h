@@ -6,6 +6,10 @@
 
 #include <stdatomic.h>
 
+enum { FLM_MAX_NAMES = 10000 }; /* of sets, and of fields */
+
+extern const char *const flm_entity_names[3]; /* "cell", "node", "facet" */
+
 typedef struct {
     char *name;
     flm_entity kind;
@@ -55,6 +59,17 @@ static inline const flm_reference_cell *flm_cell_reference(const flm_grid *grid,
     return &flm_shapes[flm_cell_type_of(grid, cell)->shape];
 }
 
+/* Whether a cell is of the highest dimension. */
+static inline bool flm_cell_is_top(const flm_grid *grid, int32_t cell) {
+    return flm_cell_reference(grid, cell)->dimension == grid->dimension;
+}
+
+/* The length of `cells`. */
+static inline int64_t flm_grid_entries(const flm_grid *grid) {
+    return grid->offsets ? grid->offsets[grid->cell_count]
+                         : (int64_t)grid->cell_count * grid->nodes_per_cell;
+}
+
 static inline int32_t *flm_cell_nodes(const flm_grid *grid, int32_t cell) {
     return grid->cells +
            (grid->offsets ? grid->offsets[cell] : (int64_t)cell * grid->nodes_per_cell);
@@ -77,6 +92,12 @@ static inline int32_t flm_grid_count(const flm_grid *grid, flm_entity kind) {
     return kind == FLM_NODES ? grid->node_count : grid->cell_count;
 }
 
+/* The numbers that make up one member of a set. */
+static inline int flm_member_size(flm_entity kind) { return kind == FLM_FACETS ? 2 : 1; }
+
+/* Puts members in rising order and drops repeats. Returns how many are left. */
+int32_t flm_members_sort(flm_entity kind, int32_t count, int32_t *members);
+
 FLM_INTERNAL_API flm_grid *flm_grid_retain(const flm_grid *grid);
 
 /* NULL, with no message, if there is none. */
@@ -97,6 +118,9 @@ void flm_grid_mark_nodes(const flm_grid *grid, const flm_grid_set *set, uint8_t 
  * cells' nodes, `entries` in number), then flm_grid_index and, unless the cells are known to be
  * sound, flm_grid_orient. */
 flm_status flm_grid_new(int64_t node_count, int64_t cell_count, int64_t entries, flm_grid **grid);
+
+/* Returns `status`; if that is a failure, destroys the grid and leaves NULL. */
+flm_status flm_grid_or_failure(flm_status status, flm_grid **grid);
 
 /* Derives the offsets, the counts, the dimension and the bounds. */
 flm_status flm_grid_index(flm_grid *grid);

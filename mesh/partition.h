@@ -19,11 +19,11 @@ typedef struct {
     const int32_t *owners; /* for each node of the whole grid; NULL: as they are there */
     int rank;              /* with `owners` */
     bool without_fields;
-} flm_selection;
+} flm_grid_part;
 
 /* A grid of some cells, with every set (if need be, empty) and field. Its nodes keep their global
  * ids, so those of a part of a grid on one rank are their numbers in the whole. */
-FLM_INTERNAL_API flm_status flm_grid_extract(const flm_grid *grid, const flm_selection *selection,
+FLM_INTERNAL_API flm_status flm_grid_extract(const flm_grid *grid, const flm_grid_part *choice,
                                              flm_grid **part);
 
 #endif

@@ -71,10 +71,16 @@ int flm_cell_type_find(flm_shape shape, int node_count);
 /* The corners of which a node is the centre, a bit each. */
 unsigned flm_shape_node_corners(flm_shape shape, int node);
 
+/* The reverse, for the corners of a node that exists. */
+int flm_shape_find_node(flm_shape shape, unsigned corners);
+
 void flm_shape_node_position(flm_shape shape, int node, double xi[3]);
 
 /* The corners of a facet, a bit each. A node lies on the facet if its own bits are among them. */
 unsigned flm_shape_facet_corners(flm_shape shape, int facet);
+
+/* Node i becomes what was node order[i]. */
+void flm_nodes_permute(int count, const int8_t *order, int32_t *nodes);
 
 /* The function of each node at `xi`, and its derivatives by xi. Either output may be NULL. */
 void flm_cell_type_evaluate(int type, const double xi[3], double *values, double (*gradients)[3]);
