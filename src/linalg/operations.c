@@ -17,6 +17,7 @@ static flm_status build(flm_context *context, flm_precision precision, flm_opera
     flm_status status = flm_module_build(context, &source, &module);
     if (!status) status = flm_module_kernel(module, "flm_fill", &operations->fill);
     if (!status) status = flm_module_kernel(module, "flm_combine", &operations->combine);
+    if (!status) status = flm_module_kernel(module, "flm_gather", &operations->gather);
     if (!status) status = flm_module_kernel(module, "flm_dot", &operations->dot);
     if (!status) status = flm_module_kernel(module, "flm_product", &operations->product);
     if (!status) status = flm_module_kernel(module, "flm_diagonal", &operations->diagonal);

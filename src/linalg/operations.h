@@ -7,7 +7,7 @@
 
 typedef struct {
     flm_attachment attachment;
-    flm_kernel fill, combine, dot, product, diagonal;
+    flm_kernel fill, combine, gather, dot, product, diagonal;
     double *sums; /* FLM_MAX_ITEM_TEAMS, on the device */
 } flm_operations;
 

@@ -18,7 +18,7 @@ typedef struct {
     int32_t owned, size;
     const int64_t *ids; /* of each entry, its place in the whole array, or -1 for padding */
     int64_t total;      /* the length of the whole array, in which some places may have no owner */
-} flm_layout;
+} flm_halo_layout;
 
 typedef struct flm_halo {
     /* Overwrites the ghosts of a vector with their owners' values. Does nothing on one rank. */
@@ -60,7 +60,7 @@ struct flm_ranks {
     /* Combines host values over the ranks, in place. */
     flm_status (*reduce)(const flm_ranks *self, flm_reduction reduction, double *values, int count);
     flm_status (*broadcast)(const flm_ranks *self, int root, void *data, size_t bytes);
-    flm_status (*create_halo)(const flm_ranks *self, const flm_layout *layout, flm_halo **halo);
+    flm_status (*create_halo)(const flm_ranks *self, const flm_halo_layout *layout, flm_halo **halo);
     /* PETSc's KSP. FLM_ERROR_UNSUPPORTED unless the ranks are PETSc's. */
     flm_status (*create_solver)(const flm_linear_system *system, flm_linear_solver **solver);
     void (*destroy)(flm_ranks *self);

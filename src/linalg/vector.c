@@ -115,6 +115,12 @@ flm_status flm_vector_combine(double a, const flm_vector *x, double b, flm_vecto
                                          .b = flm_scalar_of(x->precision, b)});
 }
 
+flm_status flm_vector_gather(const flm_vector *x, const int32_t *indices, flm_vector *y) {
+    const flm_operations *operations;
+    FLM_TRY(flm_operations_get(x->context, x->precision, &operations));
+    return launch(&operations->gather, (flm_vector_arguments){.size = y->size, .x = x->values, .y = y->values, .indices = indices});
+}
+
 flm_status flm_vector_dot(const flm_vector *x, const flm_vector *y, double *dot) {
     FLM_REQUIRE(dot);
     const flm_operations *operations;

@@ -13,6 +13,10 @@ FLM_KERNEL(flm_combine, flm_vector_arguments) {
     }
 }
 
+FLM_KERNEL(flm_gather, flm_vector_arguments) {
+    FLM_EACH_ITEM (i, args.size) args.y[i] = args.x[args.indices[i]];
+}
+
 FLM_KERNEL(flm_dot, flm_vector_arguments) {
     double sum = 0;
     FLM_SUM_ITEMS (i, args.size, sum) sum += (double)args.x[i] * (double)args.y[i];

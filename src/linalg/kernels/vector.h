@@ -8,6 +8,7 @@ typedef struct {
     const real *x;
     real *y;
     flm_scalar a, b;
+    const int32_t *indices;
     double *sums; /* one a team */
 } flm_vector_arguments;
 
