@@ -31,8 +31,31 @@ typedef enum {
 
 typedef int32_t flm_expression;
 
+/* The indices of FLM_OP_INPUT. */
+typedef enum {
+    FLM_INPUT_TIME,
+    FLM_INPUT_STIMULUS,
+    FLM_INPUT_PACE,
+    FLM_INPUT_STEP,
+    FLM_INPUT_VOLTAGE,
+    FLM_INPUTS
+} flm_input;
+
+/* What a node depends on, however indirectly. */
+enum {
+    FLM_USES_TIME = 1 << FLM_INPUT_TIME,
+    FLM_USES_STIMULUS = 1 << FLM_INPUT_STIMULUS,
+    FLM_USES_PACE = 1 << FLM_INPUT_PACE,
+    FLM_USES_STEP = 1 << FLM_INPUT_STEP,
+    FLM_USES_VOLTAGE = 1 << FLM_INPUT_VOLTAGE,
+    FLM_USES_STATE = 1 << FLM_INPUTS,
+    FLM_USES_PARAMETER = 2 << FLM_INPUTS
+};
+
 typedef struct {
     flm_op op;
+    uint8_t uses;
+    bool costly; /* a transcendental function is among what it takes to compute it */
     flm_expression operands[3];
     double value; /* of a constant; a leaf's index */
 } flm_node;
@@ -59,12 +82,50 @@ flm_expression flm_binary(flm_graph *graph, flm_op op, flm_expression x, flm_exp
 flm_expression flm_select(flm_graph *graph, flm_expression condition, flm_expression yes,
                           flm_expression no);
 
+/* Any of the above, from a node's operation, operands and value. */
+flm_expression flm_graph_add(flm_graph *graph, flm_node node);
+
+/* What an operation gives for numbers. */
+double flm_operate(flm_op op, double x, double y, double z);
+
+/* A zeroed array, for free(). NULL if the graph has failed, or fails now. */
+void *flm_graph_allocate(flm_graph *graph, int64_t count, size_t element_size);
+
+static inline flm_expression flm_add(flm_graph *graph, flm_expression x, flm_expression y) {
+    return flm_binary(graph, FLM_OP_ADD, x, y);
+}
+static inline flm_expression flm_subtract(flm_graph *graph, flm_expression x, flm_expression y) {
+    return flm_binary(graph, FLM_OP_SUBTRACT, x, y);
+}
+static inline flm_expression flm_multiply(flm_graph *graph, flm_expression x, flm_expression y) {
+    return flm_binary(graph, FLM_OP_MULTIPLY, x, y);
+}
+static inline flm_expression flm_divide(flm_graph *graph, flm_expression x, flm_expression y) {
+    return flm_binary(graph, FLM_OP_DIVIDE, x, y);
+}
+static inline flm_expression flm_scale(flm_graph *graph, double factor, flm_expression x) {
+    return flm_multiply(graph, flm_constant(graph, factor), x);
+}
+
+static inline bool flm_is_condition(flm_op op) {
+    return op == FLM_OP_NOT || (op >= FLM_OP_LESS && op <= FLM_OP_OR);
+}
+
 static inline int flm_arity(flm_op op) {
     return (op >= FLM_OP_NEGATE) + (op >= FLM_OP_ADD) + (op == FLM_OP_SELECT);
 }
 
 static inline bool flm_is_constant(const flm_graph *graph, flm_expression x) {
     return graph->nodes[x].op == FLM_OP_CONSTANT;
+}
+
+static inline bool flm_equals(const flm_graph *graph, flm_expression x, double value) {
+    return flm_is_constant(graph, x) && graph->nodes[x].value == value;
+}
+
+/* Whether it depends on nothing outside `uses`. */
+static inline bool flm_uses_only(const flm_graph *graph, flm_expression x, int uses) {
+    return !(graph->nodes[x].uses & ~uses);
 }
 
 #endif

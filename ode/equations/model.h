@@ -6,21 +6,14 @@
 
 #include <fulmen/model.h>
 
-/* The indices of FLM_OP_INPUT. A model's graph has the first three. */
-typedef enum {
-    FLM_INPUT_TIME,
-    FLM_INPUT_STIMULUS,
-    FLM_INPUT_PACE,
-    FLM_INPUT_STEP,
-    FLM_INPUTS
-} flm_input;
-
 struct flm_model {
     int references;
     flm_model_info info;
     flm_model_variable *states, *parameters;
-    double duration; /* ms, of a single-cell run; 0 if the file does not say */
+    bool suggests_stimulus; /* the file itself does */
+    double duration;        /* ms, of a single-cell run; 0 if the file does not say */
 
+    /* Its leaves are states, parameters, and the inputs for time, stimulus and pace. */
     flm_graph graph;
     flm_expression *rates, *initial; /* one a state */
     flm_expression stimulus, pace;   /* what the model itself puts into those two inputs */
@@ -32,6 +25,12 @@ flm_model *flm_model_retain(flm_model *model);
 /* An independent model, whose parameters can be set without touching the original's. */
 flm_status flm_model_copy(const flm_model *model, flm_model **copy);
 
+/* Brings the initial values and the suggested stimulus up to date with the parameters. */
+flm_status flm_model_refresh(flm_model *model);
+
+/* The values of states or parameters as an array, for free(). */
+flm_status flm_model_values(const flm_model_variable *variables, int count, double **values);
+
 /* The rates as the file writes them, with its own stimulus. `state` is NULL for the initial one. */
 flm_status flm_model_evaluate(const flm_model *model, double time, const double *state,
                               double *rates);
@@ -40,5 +39,18 @@ flm_status flm_model_evaluate(const flm_model *model, double time, const double 
  * model's own pulses: ascending, for free(). A solver that stops there cannot step over one. */
 flm_status flm_model_switch_times(const flm_model *model, double start, double end, double **times,
                                   int64_t *count);
+
+/* The first few of them after 0. */
+enum { FLM_PULSE_SWITCHES = 16 };
+flm_status flm_model_first_switches(const flm_model *model, double end,
+                                    double times[FLM_PULSE_SWITCHES], int *count);
+
+typedef struct {
+    double start, duration; /* ms */
+    double amplitude;       /* what it adds to dV/dt, in mV/ms; 0 if there is no pulse */
+} flm_pulse;
+
+/* The first pulse of the model's own stimulus that ends within `horizon` ms. */
+flm_status flm_model_first_pulse(const flm_model *model, double horizon, flm_pulse *pulse);
 
 #endif

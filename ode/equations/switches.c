@@ -1,0 +1,121 @@
+/* When the conditions on time in a model change.
+ *
+ * A pulse may be far shorter than any grid, but each comparison or floor() that makes it keeps its
+ * new value for long. So these are watched one by one, and a change is narrowed down by bisection.
+ */
+#include "ode/equations/model.h"
+
+#include "ode/equations/walk.h"
+#include "src/core/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SCAN_INTERVALS = 4096, MAX_SWITCHES = 1 << 20 };
+
+typedef struct {
+    const flm_graph *graph;
+    flm_expression *watched;
+    int count;
+    double *seen, *parameters;
+    flm_walk walk;
+} watcher;
+
+static bool is_step(flm_op op) {
+    return flm_is_condition(op) || op == FLM_OP_FLOOR || op == FLM_OP_CEIL || op == FLM_OP_ABS;
+}
+
+static flm_status watcher_init(watcher *self, const flm_model *model) {
+    const flm_graph *graph = &model->graph;
+    *self = (watcher){.graph = graph};
+    FLM_TRY(FLM_NEW(self->watched, graph->count));
+    for (flm_expression x = 0; x < graph->count; x++)
+        if (is_step(graph->nodes[x].op) && (graph->nodes[x].uses & FLM_USES_TIME) &&
+            flm_uses_only(graph, x, FLM_USES_TIME | FLM_USES_PARAMETER))
+            self->watched[self->count++] = x;
+    FLM_TRY(FLM_NEW(self->seen, self->count));
+    FLM_TRY(flm_model_values(model->parameters, model->info.parameters, &self->parameters));
+    return flm_walk_create(graph, self->watched, self->count, &self->walk);
+}
+
+static void watcher_free(watcher *self) {
+    free(self->watched);
+    free(self->seen);
+    free(self->parameters);
+    flm_walk_free(&self->walk);
+}
+
+/* Whether anything differs at `time` from what was last remembered. */
+static bool look(watcher *self, double time, bool remember) {
+    const flm_point point = {.parameters = self->parameters, .inputs[FLM_INPUT_TIME] = time};
+    flm_walk_evaluate(self->graph, &self->walk, &point);
+    bool differs = false;
+    for (int i = 0; i < self->count; i++) {
+        const flm_node *node = &self->graph->nodes[self->watched[i]];
+        const double value = node->op == FLM_OP_ABS ? self->walk.values[node->operands[0]] < 0
+                                                    : self->walk.values[self->watched[i]];
+        differs |= value < self->seen[i] || value > self->seen[i];
+        if (remember) self->seen[i] = value;
+    }
+    return differs;
+}
+
+/* The first time after `now` at which something has changed, or `end`. */
+static double next_switch(watcher *self, double now, double end, double interval) {
+    look(self, now, true);
+    double before = now, after;
+    for (;; before = after) {
+        after = fmin(fmax(before + interval, nextafter(before, end)), end);
+        if (look(self, after, false)) break;
+        if (after == end) return end;
+    }
+    for (double middle; (middle = before + (after - before) / 2) > before && middle < after;)
+        *(look(self, middle, false) ? &after : &before) = middle;
+    return after;
+}
+
+/* Stops after `limit` times. */
+static flm_status scan(const flm_model *model, double start, double end, int64_t limit,
+                       double **times, int64_t *count) {
+    *times = NULL;
+    *count = 0;
+    if (!(start < end) || !isfinite(end - start)) return FLM_OK;
+    watcher self;
+    flm_status status = watcher_init(&self, model);
+    /* Conditions that are meant to change together may do so a rounding error apart. */
+    const double gap = 1e-13 * fmax(fabs(start), fabs(end));
+    int64_t capacity = 0;
+    for (double now = start; !status && self.count && *count < limit && now + gap < end;) {
+        now = next_switch(&self, now + gap, end, (end - start) / SCAN_INTERVALS);
+        if (now + gap >= end) break;
+        status = FLM_RESERVE(*times, capacity, *count + 1);
+        if (!status) (*times)[(*count)++] = now;
+    }
+    watcher_free(&self);
+    return status;
+}
+
+flm_status flm_model_switch_times(const flm_model *model, double start, double end, double **times,
+                                  int64_t *count) {
+    flm_status status = scan(model, start, end, MAX_SWITCHES + 1, times, count);
+    if (!status && *count > MAX_SWITCHES)
+        status = flm_fail(FLM_ERROR_LIMIT,
+                          "%s switches more than the limit of %d times; shorten the run",
+                          model->info.name, MAX_SWITCHES);
+    if (status) {
+        free(*times);
+        *times = NULL;
+    }
+    return status;
+}
+
+flm_status flm_model_first_switches(const flm_model *model, double end,
+                                    double times[FLM_PULSE_SWITCHES], int *count) {
+    double *found;
+    int64_t found_count;
+    const flm_status status = scan(model, 0, end, FLM_PULSE_SWITCHES, &found, &found_count);
+    *count = (int)found_count;
+    if (found) memcpy(times, found, found_count * sizeof *times);
+    free(found);
+    return status;
+}
