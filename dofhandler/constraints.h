@@ -5,7 +5,19 @@
 #include "dofhandler/dofs.h"
 #include "src/linalg/vector.h"
 
-typedef struct flm_condition flm_condition;
+typedef struct {
+    char *set;
+    flm_entity kind;
+    int field, priority;
+    uint32_t components;
+    int32_t site_count;
+    int32_t *site_dofs;
+
+    double values[FLM_MAX_COMPONENTS];
+    char *expression, *function;
+    const flm_vector *vector;
+} flm_condition;
+
 typedef struct flm_prescribed flm_prescribed;
 
 struct flm_constraints {
@@ -39,5 +51,11 @@ FLM_INTERNAL_API flm_status flm_constraints_close_marked(flm_constraints *constr
  * on a vector of that context and precision does nothing but launch. */
 FLM_INTERNAL_API flm_status flm_constraints_prepare(flm_constraints *constraints,
                                                     flm_context *context, flm_precision precision);
+
+/* Frees a list of what flm_constraints_prepare made. */
+void flm_prescribed_destroy(flm_prescribed *prescribed);
+
+/* Names a condition before the message of a failure. Returns `status`. */
+flm_status flm_condition_locate(flm_status status, const flm_condition *condition);
 
 #endif

@@ -3,7 +3,7 @@
 #define FLM_DOFHANDLER_DOFS_H
 
 #include "dofhandler/basis.h"
-#include "mesh/grid.h"
+#include "mesh/locate.h"
 
 typedef struct {
     char *name;
@@ -13,6 +13,8 @@ typedef struct {
     int32_t site_count;
     int32_t *site_dofs, *node_dofs; /* as in flm_field_info */
     int32_t *given;                 /* the caller's cell_dofs, until the dofs are closed */
+    int64_t given_length;
+    flm_locator *locator; /* made by the first evaluation at points */
 } flm_dof_field;
 
 /* The cells that have one type and one list of fields. */
@@ -27,6 +29,10 @@ typedef struct {
     int32_t *site_dofs[FLM_MAX_FIELDS]; /* [cell][site]; component c is that dof plus c */
 } flm_subdomain;
 
+static inline int32_t *flm_subdomain_row(const flm_subdomain *subdomain, int field, int32_t index) {
+    return subdomain->site_dofs[field] + (int64_t)index * subdomain->bases[field]->count;
+}
+
 struct flm_dofs {
     int references;
     flm_grid *grid;
@@ -37,6 +43,7 @@ struct flm_dofs {
     bool closed;
 
     int32_t count;
+    int8_t *site_fields; /* for each dof, the field whose site starts there, or -1 */
     int subdomain_count;
     flm_subdomain *subdomains;
     int32_t *cell_places; /* made by the first flm_dofs_place */
@@ -48,6 +55,11 @@ struct flm_dofs {
     int32_t *owners; /* NULL if the grid has none */
     int64_t *global_ids;
 };
+
+/* Whether the grid is one rank's part, in which a set or a field may well be empty. */
+static inline bool flm_dofs_are_part(const flm_dofs *dofs) {
+    return dofs->grid->owners || dofs->grid->global_ids;
+}
 
 /* Takes a reference, which flm_dofs_destroy gives back. */
 FLM_INTERNAL_API flm_dofs *flm_dofs_retain(flm_dofs *dofs);
@@ -65,6 +77,22 @@ typedef struct {
     int32_t index;
 } flm_cell_place;
 FLM_INTERNAL_API flm_status flm_dofs_place(flm_dofs *dofs, int32_t cell, flm_cell_place *place);
+
+/* for (flm_cell_walk walk = {.field = f}; flm_next_cell(dofs, &walk);) visits a field's cells. */
+typedef struct {
+    int field;
+    int32_t cell;
+    const flm_basis *basis;
+    int32_t *site_dofs;
+    int next_subdomain;
+    int32_t next_index;
+} flm_cell_walk;
+FLM_INTERNAL_API bool flm_next_cell(const flm_dofs *dofs, flm_cell_walk *walk);
+
+/* Gives the position of each site of a field whose first dof is not set in `skip`, and sets it. */
+typedef void (*flm_site_visitor)(int32_t dof, const double x[3], void *data);
+void flm_dofs_visit_sites(const flm_dofs *dofs, int field, uint8_t *skip, flm_site_visitor visit,
+                          void *data);
 
 /* The CSR pattern of the closed dofs, in two arrays for flm_pattern_adopt or free(). */
 flm_status flm_dofs_sparsity(const flm_dofs *dofs, int32_t **offsets, int32_t **columns);

@@ -118,21 +118,25 @@ FLM_API flm_status flm_dofs_interpolate(flm_dofs *dofs, const char *field,
 FLM_API flm_status flm_dofs_evaluate(flm_dofs *dofs, const char *field, const double *values,
                                      int64_t count, const double *points, double *results);
 
-/* Prescribed values of a field on a set. Give at most one of `value`, `function` and `vector`;
- * with none the values are zero.
+/* Prescribed values of a field on a set: zeros, or as one of the three groups below says.
  *
  * Where conditions share a dof, the highest priority wins, then a node set over a facet set, then
  * the set whose name sorts first. So the order in which they are added does not matter. */
 typedef struct {
     const char *field;
-    const char *facets, *nodes; /* the name of a set; give one of the two */
-    uint32_t components;        /* bit c for component c; default: all */
-    const double *value;        /* one for each component of the field */
-    const char *function;       /* C text of x and t, evaluated on the device; see docs/dofs.md */
-    /* An entry for each dof, read on the device whenever the constraints are applied. It must
+    /* Give one. A facet set has every site on its facets, a node set only those at its nodes. */
+    const char *facets, *nodes;
+    uint32_t components; /* bit c for component c; default: all */
+    int priority;
+
+    const double *values; /* one for each component of the field */
+    /* C expressions of x[3] and t with commas between: one, or one for each component of the field.
+     * Or text that defines `void function(const flm_place *p, real *value)`, which reads p->x and
+     * p->t. With an expression, `function` may hold its helpers. */
+    const char *expression, *function;
+    /* An entry for each dof, read on the device whenever the constraints are imposed. It must
      * outlive them. */
     const flm_vector *vector;
-    int priority;
 } flm_dirichlet;
 
 FLM_API flm_status flm_constraints_create(flm_dofs *dofs, flm_constraints **constraints);

@@ -1,0 +1,215 @@
+/* The values of the constrained dofs, on a device: one launch for each condition. */
+#include "dofhandler/constraints.h"
+#include "dofhandler/kernels/prescribe.h"
+#include "src/core/memory.h"
+#include "src/device/memory.h"
+#include "src/device/token.h"
+
+#include <string.h>
+
+typedef struct {
+    flm_kernel kernel;
+    flm_prescribe_arguments arguments; /* its arrays are owned; a vector's source is NULL */
+} prescription;
+
+struct flm_prescribed {
+    flm_context *context;
+    flm_precision precision;
+    int64_t count;
+    prescription *items;
+    flm_prescribed *next;
+};
+
+void flm_prescribed_destroy(flm_prescribed *prescribed) {
+    if (!prescribed) return;
+    for (int64_t i = 0; i < prescribed->count; i++) {
+        const flm_prescribe_arguments *arguments = &prescribed->items[i].arguments;
+        flm_device_free(prescribed->context, arguments->dofs);
+        flm_device_free(prescribed->context, arguments->components);
+        flm_device_free(prescribed->context, arguments->source);
+    }
+    flm_context_destroy(prescribed->context);
+    flm_prescribed_destroy(prescribed->next);
+    free(prescribed->items);
+    free(prescribed);
+}
+
+static bool is_analytic(const flm_condition *condition) {
+    return condition->expression || condition->function;
+}
+
+static int count_expressions(const char *text) {
+    int count = 1, depth = 0;
+    for (flm_token token = flm_token_at(text); token.length; token = flm_token_after(token)) {
+        if (token.kind != FLM_TOKEN_OTHER) continue;
+        depth += !!strchr("([{", *token.start) - !!strchr(")]}", *token.start);
+        count += !depth && *token.start == ',';
+    }
+    return count;
+}
+
+static flm_status write_function(flm_source *source, const flm_condition *condition,
+                                 int components) {
+    const int count = condition->expression ? count_expressions(condition->expression) : components;
+    if (count != 1 && count != components)
+        return flm_fail(FLM_ERROR_ARGUMENT, "there are %d expressions, for %d components", count,
+                        components);
+    flm_source_define(source, "FLM_COMPONENTS", count);
+    flm_text_add(&source->text, "typedef struct { real x[3], t; } flm_place;\n");
+    if (condition->function) flm_source_user(source, "function", condition->function);
+    flm_text_add(&source->text,
+                 "FLM_INLINE void flm_boundary_values(const flm_place *p, real *flm_values) {\n");
+    if (condition->expression) {
+        flm_text_add(&source->text, "    const real *x = p->x, t = p->t;\n");
+        flm_text_add(&source->text, "    const real flm_given[] = {\n");
+        flm_source_user(source, "expression", condition->expression);
+        flm_text_add(&source->text, "    };\n    for (int c = 0; c < FLM_COMPONENTS; c++) "
+                                    "flm_values[c] = flm_given[c];\n}\n");
+    } else {
+        flm_text_add(&source->text, "    function(p, flm_values);\n}\n");
+    }
+    return FLM_OK;
+}
+
+static flm_status build_kernel(const flm_prescribed *prescribed, const flm_condition *condition,
+                               int components, flm_kernel *kernel) {
+    flm_source source = {.name = "prescribe", .precision = prescribed->precision};
+    if (is_analytic(condition)) FLM_TRY(write_function(&source, condition, components));
+    flm_source_include(&source, "dofhandler/kernels/prescribe.h");
+    flm_source_include(&source, "dofhandler/kernels/prescribe.c");
+    const char *name = is_analytic(condition) ? "flm_prescribe_function"
+                       : condition->vector    ? "flm_prescribe_vector"
+                                              : "flm_prescribe_values";
+    return flm_kernel_build(prescribed->context, &source, name, kernel);
+}
+
+/* The dofs that a condition has won, on the host. */
+typedef struct {
+    int32_t count;
+    int32_t *dofs;
+    uint8_t *components;
+    double *positions;
+} held_dofs;
+
+static flm_status list_held(const flm_constraints *constraints, int32_t condition,
+                            held_dofs *held) {
+    FLM_TRY(FLM_NEW(held->dofs, constraints->count));
+    FLM_TRY(FLM_NEW(held->components, constraints->count));
+    for (int32_t i = 0; i < constraints->count; i++) {
+        if (constraints->winners[i] != condition) continue;
+        const int32_t dof = constraints->constrained[i];
+        uint8_t component = 0;
+        while (constraints->dofs->site_fields[dof - component] < 0) component++;
+        held->dofs[held->count] = dof;
+        held->components[held->count++] = component;
+    }
+    return FLM_OK;
+}
+
+static void store_position(int32_t site_dof, const double x[3], void *data) {
+    const held_dofs *held = data;
+    int32_t first = 0;
+    for (int32_t end = held->count; first < end;) {
+        const int32_t middle = first + (end - first) / 2;
+        if (held->dofs[middle] < site_dof)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (int64_t i = first; i < held->count && held->dofs[i] - held->components[i] == site_dof; i++)
+        memcpy(held->positions + 3 * i, x, 3 * sizeof *x);
+}
+
+static flm_status locate_held(const flm_dofs *dofs, int field, held_dofs *held) {
+    FLM_TRY(FLM_NEW(held->positions, 3 * (int64_t)held->count));
+    uint8_t *skip;
+    FLM_TRY(FLM_NEW(skip, dofs->count));
+    memset(skip, 1, dofs->count);
+    for (int32_t i = 0; i < held->count; i++) skip[held->dofs[i] - held->components[i]] = 0;
+    flm_dofs_visit_sites(dofs, field, skip, store_position, held);
+    free(skip);
+    return FLM_OK;
+}
+
+static flm_status upload(const flm_prescribed *prescribed, const flm_dofs *dofs,
+                         const flm_condition *condition, held_dofs *held,
+                         flm_prescribe_arguments *arguments) {
+    flm_context *context = prescribed->context;
+    arguments->count = held->count;
+    FLM_TRY(
+        flm_device_new(context, held->dofs, held->count * sizeof *held->dofs, &arguments->dofs));
+    FLM_TRY(flm_device_new(context, held->components, held->count, &arguments->components));
+    if (condition->vector)
+        return flm_vector_check(condition->vector, "the vector of values", context,
+                                prescribed->precision, dofs->count);
+    if (!is_analytic(condition))
+        return flm_device_new_reals(context, prescribed->precision, condition->values,
+                                    FLM_MAX_COMPONENTS, &arguments->source);
+    FLM_TRY(locate_held(dofs, condition->field, held));
+    return flm_device_new_reals(context, prescribed->precision, held->positions,
+                                3 * (int64_t)held->count, &arguments->source);
+}
+
+static flm_status prepare_condition(const flm_constraints *constraints, int32_t index,
+                                    flm_prescribed *prescribed) {
+    const flm_condition *condition = &constraints->conditions[index];
+    prescription *item = &prescribed->items[prescribed->count++];
+    held_dofs held = {0};
+    flm_status status =
+        build_kernel(prescribed, condition, constraints->dofs->fields[condition->field].components,
+                     &item->kernel);
+    if (!status) status = list_held(constraints, index, &held);
+    if (!status) status = upload(prescribed, constraints->dofs, condition, &held, &item->arguments);
+    free(held.dofs);
+    free(held.components);
+    free(held.positions);
+    return flm_condition_locate(status, condition);
+}
+
+static flm_status find_prescribed(flm_constraints *constraints, flm_context *context,
+                                  flm_precision precision, flm_prescribed **found) {
+    FLM_TRY(flm_constraints_close(constraints));
+    for (*found = constraints->prescribed; *found; *found = (*found)->next)
+        if ((*found)->context == context && (*found)->precision == precision) return FLM_OK;
+    flm_prescribed *made;
+    FLM_TRY(FLM_NEW(made, 1));
+    *made = (flm_prescribed){.context = flm_context_retain(context), .precision = precision};
+    flm_status status = FLM_NEW(made->items, constraints->condition_count);
+    for (int32_t i = 0; i < constraints->condition_count && !status; i++)
+        status = prepare_condition(constraints, i, made);
+    if (status) {
+        flm_prescribed_destroy(made);
+        return status;
+    }
+    made->next = constraints->prescribed;
+    *found = constraints->prescribed = made;
+    return FLM_OK;
+}
+
+flm_status flm_constraints_prepare(flm_constraints *constraints, flm_context *context,
+                                   flm_precision precision) {
+    flm_prescribed *prescribed;
+    return find_prescribed(constraints, context, precision, &prescribed);
+}
+
+flm_status flm_constraints_impose(flm_constraints *constraints, double t, flm_vector *vector) {
+    FLM_REQUIRE(constraints);
+    FLM_REQUIRE(vector);
+    FLM_TRY(flm_vector_check(vector, "the vector", vector->context, vector->precision,
+                             constraints->dofs->count));
+    flm_prescribed *prescribed;
+    FLM_TRY(find_prescribed(constraints, vector->context, vector->precision, &prescribed));
+    for (int64_t i = 0; i < prescribed->count; i++) {
+        const flm_kernel *kernel = &prescribed->items[i].kernel;
+        flm_prescribe_arguments arguments = prescribed->items[i].arguments;
+        if (!arguments.count) continue;
+        if (constraints->conditions[i].vector)
+            arguments.source = constraints->conditions[i].vector->values;
+        arguments.target = vector->values;
+        arguments.t = flm_scalar_of(vector->precision, t);
+        FLM_TRY(
+            flm_kernel_launch(kernel, (flm_launch){.teams = flm_item_teams(kernel, arguments.count),
+                                                   .arguments = &arguments}));
+    }
+    return FLM_OK;
+}
