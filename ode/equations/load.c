@@ -1,41 +1,11 @@
 /* Finding a model by its name or path, and the reader for it. */
+#include "ode/cellml/cellml.h"
 #include "ode/equations/mmt/mmt.h"
-#include "src/core/embedded.h"
+#include "ode/models/builtin.h"
 #include "src/core/file.h"
-#include "src/core/memory.h"
-#include "src/core/names.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <strings.h>
-
-enum { MAX_BUILTINS = 64 };
-
-static struct {
-    char storage[MAX_BUILTINS][64];
-    const char *names[MAX_BUILTINS], *texts[MAX_BUILTINS];
-    int count;
-} builtins;
-
-static void list_builtins(void) {
-    static const char folder[] = "ode/models/";
-    for (const flm_embedded_file *file = flm_embedded_files; file->path; file++) {
-        if (strncmp(file->path, folder, strlen(folder)) != 0 || builtins.count == MAX_BUILTINS)
-            continue;
-        const char *name = file->path + strlen(folder);
-        const int i = builtins.count++;
-        flm_format(builtins.storage[i], sizeof *builtins.storage, "%.*s",
-                   (int)(flm_path_extension(name) - name), name);
-        builtins.names[i] = builtins.storage[i];
-        builtins.texts[i] = file->text;
-    }
-}
-
-const char *flm_model_builtin(int index) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, list_builtins);
-    return index >= 0 && index < builtins.count ? builtins.names[index] : NULL;
-}
 
 static flm_status read_mmt_file(const char *path, flm_builder *builder) {
     flm_text content = {0};
@@ -49,12 +19,15 @@ static flm_status read_mmt_file(const char *path, flm_builder *builder) {
 }
 
 static flm_status read_any(const char *name, flm_builder *builder) {
-    for (int i = 0; flm_model_builtin(i); i++)
-        if (!strcmp(name, builtins.names[i])) return flm_mmt_read(builtins.texts[i], builder);
-    int index;
-    if (!strpbrk(name, "./") && !flm_file_exists(name))
-        return flm_name_find("cell model", name, builtins.names, builtins.count, &index);
-    return read_mmt_file(name, builder);
+    if (!strpbrk(name, "./")) {
+        int index;
+        const flm_status status = flm_builtin_find(name, &index);
+        if (!status) return flm_builtin_read(index, builder);
+        if (!flm_file_exists(name)) return status;
+    }
+    /* CellML is also published as .xml, .cellml.xml and .cml. */
+    return strcasecmp(flm_path_extension(name), ".mmt") ? flm_cellml_read(name, builder)
+                                                        : read_mmt_file(name, builder);
 }
 
 flm_status flm_model_load_sized(const char *name, const flm_model_options *given, size_t size,

@@ -1,0 +1,28 @@
+/* Memory and a symbol table that last as long as the reading of one model. */
+#ifndef FLM_ODE_CELLML_STORE_H
+#define FLM_ODE_CELLML_STORE_H
+
+#include "src/core/memory.h"
+
+/* Start from {0}. */
+typedef struct {
+    void **blocks;
+    int64_t count, capacity;
+    void *symbols; /* the root of a tsearch tree */
+} flm_store;
+
+/* As FLM_NEW, for memory that flm_store_free releases. */
+#define FLM_STORE_NEW(store, pointer, count)                                                       \
+    (((pointer) = flm_store_allocate(store, count, sizeof *(pointer))) ? FLM_OK : FLM_ERROR_MEMORY)
+
+void *flm_store_allocate(flm_store *store, int64_t count, size_t element_size);
+flm_status flm_store_string(flm_store *store, const char *text, size_t length, const char **copy);
+void flm_store_free(flm_store *store);
+
+/* A scope is any address. The name is not copied, and must be new in its scope. */
+flm_status flm_store_define(flm_store *store, const void *scope, const char *name, void *value);
+
+/* NULL if the scope has no such name. */
+void *flm_store_find(const flm_store *store, const void *scope, const char *name);
+
+#endif
