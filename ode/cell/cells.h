@@ -33,6 +33,8 @@ typedef struct {
     flm_tables tables; /* by default on for a CPU and off for a GPU */
     int register_cap;  /* of flm_cells_advance's kernel */
     bool quiet;        /* no notice about stiffness */
+    /* What benchmarks compare with: the equations as written, and one cell at a time on a CPU. */
+    bool baseline;
 } flm_cells_options;
 
 /* Others read these members; more follow in private. */

@@ -1,0 +1,257 @@
+#include "ode/cell/plan.h"
+
+#include "ode/cell/scheme.h"
+#include "ode/cell/survey.h"
+#include "ode/equations/emit.h"
+#include "ode/equations/regroup.h"
+#include "ode/equations/walk.h"
+#include "src/core/memory.h"
+
+#include <math.h>
+
+/* In units of a state's decay times the step. Forward Euler overshoots from 1 and is unstable from
+ * 2. The margin for states other than the voltage allows for beats unlike the surveyed one. */
+static const double explicit_limit = 0.5, voltage_limit = 1.8;
+
+/* A state is slow if a beat moves it by less than this share of itself. */
+static const double slow_swing = 0.1;
+
+enum { MAX_SUBSTEPS = 1000, NAMED_STATES = 3 };
+
+typedef struct {
+    flm_cell_plan *plan;
+    const flm_model *model;
+    const flm_cells_options *options;
+    flm_system system;
+    flm_state_survey *survey;
+    bool *implicit;
+    flm_expression *changes, *columns;
+} planner;
+
+int flm_pack_width(const flm_context *context, flm_precision precision) {
+    return context->gpu ? 1 : context->vector_bytes / (int)flm_real_size(precision);
+}
+
+static flm_status choose_stepping(planner *self, flm_listener listener) {
+    flm_cell_plan *plan = self->plan;
+    const char *name = self->model->info.name;
+    const double dt = self->options->longest_step;
+    plan->stable_step = voltage_limit / self->survey[plan->voltage].decay;
+    const double substeps = fmax(1, ceil(dt / plan->stable_step));
+    if (substeps > MAX_SUBSTEPS)
+        return flm_fail(FLM_ERROR_ARGUMENT,
+                        "%s: the voltage needs steps below %.3g ms; take a shorter step than %g ms",
+                        name, plan->stable_step, dt);
+    plan->substeps = substeps > 1;
+    if (plan->substeps)
+        flm_notify(listener, "%s is too stiff for a step of %g ms, so its cells take %g sub-steps",
+                   name, dt, substeps);
+
+    flm_text names = {0};
+    int count = 0;
+    for (int i = 0; i < plan->states; i++) {
+        self->implicit[i] = !self->system.gates[i] && i != plan->voltage &&
+                            self->survey[i].decay * dt / substeps > explicit_limit;
+        if (self->implicit[i] && count++ < NAMED_STATES)
+            flm_text_printf(&names, "%s%s", count > 1 ? ", " : "", self->model->states[i].name);
+    }
+    if (count > NAMED_STATES) flm_text_printf(&names, " and %d more", count - NAMED_STATES);
+    if (count)
+        flm_notify(listener, "%s is too stiff for a step of %g ms, so %s stepped implicitly: %s",
+                   name, dt, count > 1 ? "some states are" : "one state is",
+                   flm_text_string(&names));
+    flm_text_free(&names);
+    return FLM_OK;
+}
+
+/* The slowest states, as many as fit in a tenth more memory traffic. */
+static void choose_slow_states(planner *self) {
+    flm_cell_plan *plan = self->plan;
+    for (const int room = 2 * FLM_MAX(1, plan->states / 10); plan->slow_count < room;) {
+        int slowest = -1;
+        double least = slow_swing;
+        for (int i = 0; i < plan->states; i++) {
+            const flm_state_survey *state = &self->survey[i];
+            const double swing = (state->most - state->least) / fabs(state->most);
+            bool eligible = !self->system.gates[i] && i != plan->voltage && swing > 0;
+            for (int k = 0; k < plan->slow_count; k++) eligible &= plan->slow[k] != i;
+            if (!eligible || !(swing < least)) continue;
+            least = swing;
+            slowest = i;
+        }
+        if (slowest < 0) return;
+        plan->slow[plan->slow_count++] = slowest;
+    }
+}
+
+/* Interpolating these would give values that they never take. */
+static bool is_discrete(flm_op op) {
+    return flm_is_condition(op) || op == FLM_OP_FLOOR || op == FLM_OP_CEIL;
+}
+
+/* Whether a costly function of the voltage is no more than a sum or product of what is at hand. */
+static bool is_at_hand(const flm_graph *graph, const flm_node *node, const bool *at_hand) {
+    const flm_op op = node->op;
+    bool cheap = op == FLM_OP_NEGATE || (op >= FLM_OP_ADD && op <= FLM_OP_MULTIPLY);
+    for (int k = 0; k < flm_arity(op); k++)
+        cheap &= at_hand[node->operands[k]] || !graph->nodes[node->operands[k]].costly;
+    return cheap;
+}
+
+/* The columns are the largest costly subexpressions of the voltage and the step. */
+static void choose_columns(planner *self) {
+    flm_graph *graph = &self->system.graph;
+    bool *needed = flm_graph_allocate(graph, graph->count, sizeof *needed);
+    bool *at_hand = flm_graph_allocate(graph, graph->count, sizeof *at_hand);
+    self->columns = flm_graph_allocate(graph, graph->count, sizeof *self->columns);
+    for (int i = 0; self->columns && i < self->plan->states; i++) needed[self->changes[i]] = true;
+    for (flm_expression x = graph->count - 1; self->columns && x >= 0; x--) {
+        const flm_node *node = &graph->nodes[x];
+        if (!needed[x] || (flm_uses_only(graph, x, FLM_USES_TABLE) && !is_discrete(node->op)))
+            continue;
+        for (int k = 0; k < flm_arity(node->op); k++) needed[node->operands[k]] = true;
+    }
+    for (flm_expression x = 0; self->columns && x < graph->count; x++) {
+        const flm_node *node = &graph->nodes[x];
+        if (!node->costly || !flm_uses_only(graph, x, FLM_USES_TABLE) || is_discrete(node->op))
+            continue;
+        at_hand[x] = is_at_hand(graph, node, at_hand);
+        if (!needed[x] || at_hand[x]) continue;
+        at_hand[x] = true;
+        self->columns[self->plan->columns++] = x;
+    }
+    free(needed);
+    free(at_hand);
+}
+
+static flm_expression read_column(flm_graph *graph, flm_expression original, flm_node node,
+                                  void *data) {
+    const planner *self = data;
+    for (int k = 0; k < self->plan->columns; k++)
+        if (self->columns[k] == original) return flm_leaf(graph, FLM_OP_VARIABLE, k);
+    return flm_graph_add(graph, node);
+}
+
+/* `roots` is used up. */
+static flm_text write_function(planner *self, const char *head, flm_expression *roots,
+                               flm_emit_target target) {
+    flm_source source = {.precision = self->options->precision};
+    if (!self->options->baseline) {
+        flm_regroup(&self->system.graph, roots, target.count, false);
+        flm_cheapen(&self->system.graph, roots, target.count);
+    }
+    flm_text_printf(&source.text, "FLM_INLINE void %s {\n", head);
+    flm_emit(&source, &self->system.graph, roots, (flm_emit_target[]){target, {0}});
+    flm_text_add(&source.text, "}\n\n");
+    return source.text;
+}
+
+static flm_status write_functions(planner *self, const flm_context *context) {
+    flm_cell_plan *plan = self->plan;
+    flm_graph *graph = &self->system.graph;
+    const flm_cells_options *options = self->options;
+    flm_scheme_changes(&self->system, self->implicit, self->changes);
+    /* A GPU has arithmetic to spare, and a table's rows would outweigh the state in its traffic. */
+    const bool wanted = options->tables ? options->tables == FLM_TABLES_ON : !context->gpu;
+    if (wanted && (self->system.smooth || options->baseline)) {
+        if (!options->baseline) flm_regroup(graph, self->changes, plan->states, true);
+        choose_columns(self);
+        flm_rewrite(graph, graph, self->changes, plan->states, read_column, self);
+    }
+    plan->row_length =
+        (int)flm_round_up(plan->columns, flm_pack_width(context, options->precision));
+    plan->columns_function =
+        write_function(self, "flm_cell_columns(flm_pack voltage, flm_pack dt, flm_pack *column)",
+                       self->columns, (flm_emit_target){"column", plan->columns});
+    plan->changes_function = write_function(
+        self,
+        "flm_cell_changes(flm_pack t, flm_pack dt, flm_pack stimulus, flm_pack voltage,\n"
+        "    const flm_pack *u, const flm_pack *p, const flm_pack *column, flm_pack *change)",
+        self->changes, (flm_emit_target){"change", plan->states});
+    FLM_TRY(plan->columns_function.status);
+    return plan->changes_function.status;
+}
+
+/* Surveys the model with each scaled parameter at its largest, where it is likely to be stiffest.
+ */
+static flm_status survey(planner *self) {
+    const flm_cells_options *options = self->options;
+    flm_model *scaled;
+    FLM_TRY(flm_model_copy(self->model, &scaled));
+    for (int k = 0; k < options->scale_count; k++) {
+        double largest = 1;
+        for (int32_t i = 0; i < options->count; i++)
+            largest = fmax(largest, options->scales[k].factors[i]);
+        scaled->parameters[options->scales[k].parameter].value *= largest;
+    }
+    const flm_status status = flm_cell_survey(scaled, self->survey);
+    flm_model_destroy(scaled);
+    return status;
+}
+
+flm_status flm_cell_plan_init(flm_cell_plan *plan, const flm_context *context,
+                              const flm_model *model, const flm_cells_options *options) {
+    const int n = model->info.states;
+    *plan = (flm_cell_plan){
+        .states = n, .voltage = model->info.voltage, .parameters = options->scale_count};
+    planner self = {.plan = plan, .model = model, .options = options};
+    int *varying = NULL;
+    flm_status status = FLM_OK;
+    if (FLM_NEW(varying, options->scale_count) || FLM_NEW(plan->slow, n) ||
+        FLM_NEW(self.survey, n) || FLM_NEW(self.implicit, n) || FLM_NEW(self.changes, n))
+        status = FLM_ERROR_MEMORY;
+    for (int k = 0; !status && k < options->scale_count; k++)
+        varying[k] = options->scales[k].parameter;
+    const flm_system_options specialised = {options->precision, varying, options->scale_count,
+                                            .tissue = true, .literal = options->baseline};
+    if (!status) status = flm_system_init(&self.system, model, specialised);
+    if (!status) status = survey(&self);
+    if (!status)
+        status = choose_stepping(&self, options->quiet ? (flm_listener){0} : context->listener);
+    if (!status && options->precision == FLM_SINGLE && !options->baseline)
+        choose_slow_states(&self);
+    if (!status) status = write_functions(&self, context);
+    flm_system_free(&self.system);
+    free(varying);
+    free(self.survey);
+    free(self.implicit);
+    free(self.changes);
+    free(self.columns);
+    return status;
+}
+
+void flm_cell_plan_free(flm_cell_plan *plan) {
+    free(plan->slow);
+    flm_text_free(&plan->columns_function);
+    flm_text_free(&plan->changes_function);
+}
+
+void flm_cell_plan_write_table(const flm_cell_plan *plan, const flm_context *context,
+                               flm_source *source) {
+    const int width = flm_pack_width(context, source->precision);
+    const bool packed = width > 1 && source->lanes % width == 0;
+    flm_source_define(source, "FLM_PACK_WIDTH", packed ? width : 1);
+    flm_source_define(source, "FLM_CELL_COLUMNS", plan->columns);
+    flm_source_define(source, "FLM_CELL_ROW", plan->row_length);
+    flm_source_include(source, "ode/cell/kernels/cells.h");
+    flm_source_include(source,
+                       packed ? "ode/cell/kernels/pack.c" : "ode/equations/kernels/scalar.c");
+    flm_text_add(&source->text, flm_text_string(&plan->columns_function));
+    flm_source_include(source, "ode/cell/kernels/access.c");
+}
+
+void flm_cell_plan_write_step(const flm_cell_plan *plan, const flm_context *context,
+                              flm_source *source) {
+    flm_cell_plan_write_table(plan, context, source);
+    flm_source_define(source, "FLM_CELL_STATES", plan->states);
+    flm_source_define(source, "FLM_CELL_VOLTAGE", plan->voltage);
+    flm_source_define(source, "FLM_CELL_PARAMETERS", plan->parameters);
+    flm_source_define(source, "FLM_CELL_SUBSTEPS", plan->substeps);
+    flm_text_add(&source->text, "#define FLM_CELL_SLOW_PAIRS(X)");
+    /* An odd one out pairs with itself. */
+    for (int k = 0; k < plan->slow_count; k += 2)
+        flm_text_printf(&source->text, " X(%d, %d, %d)", plan->states + k / 2, plan->slow[k],
+                        plan->slow[FLM_MIN(k + 1, plan->slow_count - 1)]);
+    flm_text_printf(&source->text, "\n%s", flm_text_string(&plan->changes_function));
+    flm_source_include(source, "ode/cell/kernels/step.c");
+}

@@ -1,0 +1,31 @@
+/* How a model's cells are stepped: the choices, and the text that follows from them. */
+#ifndef FLM_ODE_CELL_PLAN_H
+#define FLM_ODE_CELL_PLAN_H
+
+#include "ode/cell/cells.h"
+
+typedef struct {
+    int states, voltage, parameters;
+    int *slow; /* the states with compensated sums; two share a row */
+    int slow_count;
+    int columns, row_length; /* of the voltage table */
+    double stable_step;      /* ms; a longer step is divided */
+    bool substeps;           /* the longest step is */
+    flm_text columns_function, changes_function;
+} flm_cell_plan;
+
+/* Free the plan also after a failure. */
+flm_status flm_cell_plan_init(flm_cell_plan *plan, const flm_context *context,
+                              const flm_model *model, const flm_cells_options *options);
+void flm_cell_plan_free(flm_cell_plan *plan);
+
+/* Adds all that kernels/fill.c needs, or all that defines flm_cells_step. */
+void flm_cell_plan_write_table(const flm_cell_plan *plan, const flm_context *context,
+                               flm_source *source);
+void flm_cell_plan_write_step(const flm_cell_plan *plan, const flm_context *context,
+                              flm_source *source);
+
+/* The cells in a SIMD register; 1 on a GPU. */
+int flm_pack_width(const flm_context *context, flm_precision precision);
+
+#endif
