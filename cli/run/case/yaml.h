@@ -1,0 +1,65 @@
+/* A YAML document as a tree that remembers where each value came from. */
+#ifndef FLM_CLI_RUN_CASE_YAML_H
+#define FLM_CLI_RUN_CASE_YAML_H
+
+#include "src/core/text.h"
+
+enum {
+    CLI_YAML_MAX_BYTES = 1 << 20,
+    CLI_YAML_MAX_DEPTH = 32,
+    CLI_YAML_MAX_VALUES = 200000, /* with aliases expanded */
+    CLI_YAML_MAX_KEYS = 4096      /* of one mapping; also the most anchors */
+};
+
+typedef enum { CLI_YAML_SCALAR, CLI_YAML_LIST, CLI_YAML_MAPPING } cli_yaml_kind;
+
+typedef struct cli_yaml {
+    cli_yaml_kind kind;
+    const char *key;  /* in its mapping; NULL in a list */
+    const char *text; /* of a scalar; NULL for null */
+    bool quoted;
+    int count; /* of children */
+    struct cli_yaml *parent, *first, *last, *next;
+    const char *origin; /* the file, or the --set argument */
+    int line;           /* from 1; 0 on the command line */
+} cli_yaml;
+
+/* Owns the tree and whatever else is allocated on it. Start from {0}. */
+typedef struct {
+    cli_yaml *root;
+    void **blocks;
+    int64_t block_count, block_capacity;
+    int value_count;
+} cli_document;
+
+/* `origin` names the text in messages, and must outlive the document. */
+flm_status cli_document_parse(cli_document *document, const char *origin, const char *text,
+                              size_t length);
+
+/* Applies KEY=VALUE, where KEY is dotted and may index lists (`stimuli.0.start` or
+ * `stimuli[0].start`). The index after a list's last appends; the value null removes. */
+flm_status cli_document_set(cli_document *document, const char *assignment);
+
+void cli_document_free(cli_document *document);
+
+/* Memory that lives as long as the document. Both give NULL, with a message, if there is none. */
+void *cli_document_allocate(cli_document *document, int64_t count, size_t size);
+void *cli_document_adopt(cli_document *document, void *block);
+
+static inline bool cli_yaml_is_null(const cli_yaml *node) {
+    return !node || (node->kind == CLI_YAML_SCALAR && !node->text);
+}
+
+/* NULL if the mapping is NULL, or the key is missing or null. */
+const cli_yaml *cli_yaml_get(const cli_yaml *mapping, const char *key);
+
+/* If `status` is a failure, puts "case.yaml:12: stimuli.0.start: " before its message. */
+flm_status cli_yaml_locate(flm_status status, const cli_yaml *node);
+
+/* Bad input at a node. */
+#define cli_yaml_fail(node, ...) cli_yaml_locate(flm_fail(FLM_ERROR_INPUT, __VA_ARGS__), node)
+
+/* Writes the tree as YAML that reads back the same. */
+void cli_yaml_print(const cli_yaml *node, flm_text *text);
+
+#endif

@@ -1,0 +1,127 @@
+/* What a modeller should know of the input before the run. */
+#include "cli/run/run.h"
+
+#include "src/core/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void describe_cells(cli_run *run, const flm_grid_statistics *statistics) {
+    static const char *const measures[] = {"", "mm long", "mm^2", "mm^3"};
+    const flm_grid *grid = run->grid;
+    flm_text types = {0};
+    for (int type = 0; type < FLM_CELL_TYPE_COUNT; type++)
+        if (grid->type_counts[type])
+            flm_text_printf(&types, ", %d %s", grid->type_counts[type], flm_cell_types[type].name);
+    cli_notes_add(&run->notes, CLI_FACT, "mesh: %d nodes%s; %d connected part%s", grid->node_count,
+                  flm_text_string(&types), statistics->components,
+                  statistics->components == 1 ? "" : "s");
+    flm_text_free(&types);
+    cli_notes_add(&run->notes, CLI_FACT, "extent: %.4g x %.4g x %.4g mm; %.6g %s",
+                  grid->upper[0] - grid->lower[0], grid->upper[1] - grid->lower[1],
+                  grid->upper[2] - grid->lower[2], statistics->measure, measures[grid->dimension]);
+    const flm_range edges = statistics->edge_length;
+    cli_notes_add(&run->notes, CLI_FACT, "edges: %.3g to %.3g mm, %.3g on average", edges.min,
+                  edges.max, edges.mean);
+    if (statistics->components > 1)
+        cli_notes_add(
+            &run->notes, CLI_NOTICE,
+            "no wave passes from one part of the mesh to another, unless lines join them");
+}
+
+static void describe_fibres(cli_run *run) {
+    const cli_fibres *fibres = &run->setup.fibres;
+    const double *direction = fibres->direction.items;
+    if (direction) {
+        cli_notes_add(&run->notes, CLI_FACT, "fibres: along (%g, %g, %g)", direction[0],
+                      direction[1], direction[2]);
+        return;
+    }
+    const char *name, *sheet;
+    cli_fibre_fields(fibres, run->grid, &name, &sheet);
+    if (!name) name = "fibre";
+    const flm_grid_field *field = flm_grid_find_field(run->grid, FLM_CELLS, name);
+    if (!field) field = flm_grid_find_field(run->grid, FLM_NODES, name);
+    if (!field || field->components != 3) return;
+    const flm_vector_statistics vectors =
+        flm_vectors_measure(flm_grid_count(run->grid, field->kind), field->values);
+    cli_notes_add(&run->notes, CLI_FACT, "fibres: the field '%s' on %s, of length %.4g to %.4g",
+                  name, field->kind == FLM_CELLS ? "cells" : "nodes", vectors.length.min,
+                  vectors.length.max);
+}
+
+/* A front is about as wide as the distance that V diffuses during the upstroke of 1 ms. Beyond 3.5
+ * such widths an edge, the velocity of ten Tusscher's model is off by more than a quarter. */
+static void check_resolution(cli_run *run, double edge) {
+    double width = INFINITY;
+    for (int i = 0; i < run->setup.tissue.count; i++) {
+        const cli_tissue *tissue = &run->setup.tissue.items[i];
+        if (tissue->type != FLM_TISSUE_EXCITABLE) continue;
+        for (int axis = 0; axis < FLM_MIN(tissue->conductivity.count, run->grid->dimension); axis++)
+            width = fmin(width, sqrt(tissue->conductivity.items[axis] /
+                                     (tissue->surface_to_volume * tissue->capacitance)));
+    }
+    if (edge > 3.5 * width)
+        cli_notes_add(&run->notes, CLI_WARNING,
+                      "the mesh is coarse for the lowest conductivity, so waves may be slow or "
+                      "blocked; refine it from %.2g to %.2g mm (mesh.refine), or find "
+                      "conductivities for it with `fulmen tune`",
+                      edge, 2.5 * width);
+}
+
+flm_status cli_run_check_grid(cli_run *run) {
+    flm_grid_statistics statistics;
+    FLM_TRY(flm_grid_measure(run->grid, &statistics));
+    describe_cells(run, &statistics);
+    describe_fibres(run);
+    const cli_mesh *mesh = &run->setup.mesh;
+    const char *unit = mesh->unit >= 0 ? cli_units[mesh->unit]
+                       : mesh->file    ? flm_format_unit(mesh->file)
+                                       : "mm";
+    flm_grid_check_unit(run->grid, unit, 1, (flm_listener){cli_notes_warning, &run->notes});
+    check_resolution(run, statistics.edge_length.mean);
+    return FLM_OK;
+}
+
+static void describe_reach(cli_run *run, const char *list, int index, const char *name,
+                           int64_t nodes, const char *detail) {
+    cli_notes_add(&run->notes, CLI_FACT, "%s.%d%s%s%s: %" PRId64 " nodes (%.3g%%), %s", list, index,
+                  name ? " '" : "", name ? name : "", name ? "'" : "", nodes,
+                  100.0 * nodes / cli_run_info(run).nodes, detail);
+}
+
+static void check_stimulus(cli_run *run, int index) {
+    const cli_stimulus *stimulus = &run->setup.stimuli.items[index];
+    char detail[128];
+    flm_format(detail, sizeof detail, "%g uA/uF for %g ms from %g ms%s", stimulus->amplitude,
+               stimulus->duration, stimulus->start,
+               stimulus->period || stimulus->s2.count ? ", repeated" : "");
+    describe_reach(run, "stimuli", index, stimulus->name, cli_run_info(run).stimulus_nodes[index],
+                   detail);
+    if (stimulus->start >= run->setup.time.end)
+        cli_notes_add(&run->notes, CLI_WARNING, "stimuli.%d starts only after the end", index);
+}
+
+static void check_interval(cli_run *run, const char *key, double interval) {
+    const double steps = interval / run->setup.time.step;
+    if (fabs(steps - round(steps)) > 1e-6)
+        cli_notes_add(&run->notes, CLI_NOTICE,
+                      "%s is no multiple of the step; the next step's end stands in for each time",
+                      key);
+}
+
+void cli_run_check_tissue(cli_run *run) {
+    const cli_case *setup = &run->setup;
+    for (int i = 0; i < setup->tissue.count; i++) {
+        const cli_tissue *tissue = &setup->tissue.items[i];
+        describe_reach(run, "tissue", i, tissue->name, cli_run_info(run).region_nodes[i],
+                       tissue->type == FLM_TISSUE_EXCITABLE ? tissue->cell_model.name
+                       : tissue->type == FLM_TISSUE_PASSIVE ? "passive"
+                                                            : "excluded");
+    }
+    for (int i = 0; i < setup->stimuli.count; i++) check_stimulus(run, i);
+    check_interval(run, "time.end", setup->time.end);
+    check_interval(run, "output.every", setup->output.every);
+    if (cli_yaml_get(setup->output.source, "sample_every"))
+        check_interval(run, "output.sample_every", setup->output.sample_every);
+}

@@ -1,0 +1,224 @@
+#include "cli/run/frames.h"
+
+#include "src/core/clock.h"
+#include "src/core/file.h"
+#include "src/core/memory.h"
+#include "src/core/number.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <zlib.h>
+
+#define NOTE_START "frames-1 "
+
+/* A state's name as part of a file's: "V", or its number and its letters and digits. */
+static cli_path state_label(const cli_frames *frames, int state) {
+    const char *name = frames->states.items[state];
+    if (!strcmp(name, "V")) return (cli_path){"V"};
+    cli_path label;
+    const int start = flm_format(label.text, 16, "%d-", state);
+    flm_format(label.text + start, 64, "%s", name);
+    for (char *c = label.text + start; *c; c++)
+        if (!isalnum((unsigned char)*c)) *c = '_';
+    return label;
+}
+
+cli_path cli_frame_name(const cli_frames *frames, int state, int64_t frame) {
+    cli_path name;
+    flm_format(name.text, sizeof name.text, CLI_FRAMES_FOLDER "/%s-%06" PRId64 ".bin",
+               state_label(frames, state).text, frame);
+    return name;
+}
+
+static cli_path frame_path(const cli_frames *frames, const char *folder, int state, int64_t frame) {
+    return cli_path_join(folder, cli_frame_name(frames, state, frame).text);
+}
+
+static int64_t frame_bytes(const cli_frames *frames) {
+    return frames->mesh.node_count * (int64_t)sizeof(float);
+}
+
+/* Listing takes longer with every frame, so it is done ever more rarely. */
+static flm_status list_frames(cli_frames *frames) {
+    const double start = flm_seconds();
+    FLM_TRY(cli_xdmf_write_list(frames));
+    const double now = flm_seconds();
+    frames->next_listing = now + 20 * (now - start);
+    return FLM_OK;
+}
+
+static flm_status write_frame(cli_frames *frames) {
+    const int32_t nodes = frames->mesh.node_count;
+    uint32_t checksum = frames->checksum;
+    for (int state = 0; state < frames->states.count; state++) {
+        for (int32_t i = 0; i < nodes; i++)
+            frames->rounded[i] = (float)frames->values[(int64_t)state * nodes + i];
+        const flm_text bytes = {.data = (char *)frames->rounded, .length = frame_bytes(frames)};
+        FLM_TRY(flm_file_write(frame_path(frames, frames->folder.text, state, frames->count).text,
+                               &bytes));
+        checksum = crc32_z(checksum, (const Bytef *)bytes.data, bytes.length);
+    }
+    frames->checksum = checksum;
+    frames->count++;
+    return flm_seconds() < frames->next_listing ? FLM_OK : list_frames(frames);
+}
+
+static void *run_writer(void *data) {
+    cli_frames *frames = data;
+    if ((frames->status = write_frame(frames))) flm_string_copy(flm_last_error(), &frames->message);
+    return NULL;
+}
+
+flm_status cli_frames_wait(cli_frames *frames) {
+    if (frames->writing) pthread_join(frames->writer, NULL);
+    frames->writing = false;
+    return frames->status ? flm_fail(frames->status, "%s", frames->message) : FLM_OK;
+}
+
+flm_status cli_frames_add(cli_frames *frames, double time) {
+    if (!frames->values) return FLM_OK;
+    FLM_TRY(FLM_RESERVE(frames->times, frames->capacity, frames->count + 1));
+    frames->times[frames->count] = time;
+    const int cause = pthread_create(&frames->writer, NULL, run_writer, frames);
+    frames->writing = !cause;
+    return cause ? flm_fail(FLM_ERROR_MEMORY, "cannot start a thread: %s", strerror(cause))
+                 : FLM_OK;
+}
+
+void cli_frames_note(const cli_frames *frames, flm_text *note) {
+    if (!frames->count) return;
+    flm_text_printf(note, NOTE_START "%" PRIu32, frames->checksum);
+    for (int64_t i = 0; i < frames->count; i++) {
+        flm_text_add(note, " ");
+        flm_text_number(note, frames->times[i]);
+    }
+}
+
+static flm_status read_note(cli_frames *frames, const char *note) {
+    int64_t checksum = 0;
+    if (strncmp(note, NOTE_START, strlen(NOTE_START)) != 0) return FLM_OK;
+    const char *cursor = flm_parse_integer(note + strlen(NOTE_START), &checksum);
+    frames->checksum = (uint32_t)checksum;
+    for (double time; cursor && *cursor && (cursor = flm_parse_real(cursor + 1, &time));) {
+        FLM_TRY(FLM_RESERVE(frames->times, frames->capacity, frames->count + 1));
+        frames->times[frames->count++] = time;
+    }
+    return FLM_OK;
+}
+
+/* Says whether a folder has the very frames of the note. Those that are not in the work folder yet
+ * are copied there on the way. */
+static flm_status take_over(cli_frames *frames, const char *folder, bool *found) {
+    const bool in_place = !strcmp(folder, frames->folder.text);
+    uint32_t checksum = 0;
+    *found = false;
+    for (int64_t frame = 0; frame < frames->count; frame++)
+        for (int state = 0; state < frames->states.count; state++) {
+            flm_text bytes;
+            if (flm_file_read(frame_path(frames, folder, state, frame).text, frame_bytes(frames),
+                              &bytes))
+                return FLM_OK;
+            checksum = crc32_z(checksum, (const Bytef *)bytes.data, bytes.length);
+            const cli_path copy = frame_path(frames, frames->folder.text, state, frame);
+            const flm_status status = in_place ? FLM_OK : flm_file_write(copy.text, &bytes);
+            flm_text_free(&bytes);
+            FLM_TRY(status);
+        }
+    *found = checksum == frames->checksum;
+    return FLM_OK;
+}
+
+static bool is_stale(const char *name, void *data) {
+    const cli_frames *frames = data;
+    const char *dash = strrchr(name, '-'), *extension = flm_path_extension(name);
+    int64_t frame;
+    if (dash && flm_parse_integer(dash + 1, &frame) == extension && frame < frames->count)
+        for (int state = 0; state < frames->states.count; state++)
+            if (!strcmp(name, basename(cli_frame_name(frames, state, frame).text))) return false;
+    return !strcmp(extension, ".bin") || !strcmp(extension, ".partial");
+}
+
+static flm_status restore(cli_frames *frames, const cli_folder *folder, const char *note,
+                          cli_notes *notes) {
+    FLM_TRY(read_note(frames, note));
+    cli_path beside = folder->checkpoint;
+    *(char *)basename(beside.text) = '\0';
+    /* The last is where they are if the run was killed while it moved its results into place. */
+    const char *const places[] = {folder->work.text, beside.text, folder->results.text};
+    bool found = false;
+    for (int i = 0; i < FLM_LENGTH(places) && !found; i++)
+        FLM_TRY(take_over(frames, places[i], &found));
+    if (found) return FLM_OK;
+    cli_notes_add(notes, CLI_WARNING,
+                  "the frames before the checkpoint are not beside it, or are of other states; "
+                  "the frames start at the restart");
+    frames->count = frames->checksum = 0;
+    return FLM_OK;
+}
+
+flm_status cli_frames_open(cli_frames *frames, const cli_folder *folder, const flm_grid *grid,
+                           cli_texts states, const char *note, cli_notes *notes) {
+    *frames = (cli_frames){
+        .folder = folder->work, .states = states, .mesh = {.node_count = grid->node_count}};
+    const cli_path inner = cli_path_join(folder->work.text, CLI_FRAMES_FOLDER);
+    FLM_TRY(flm_folder_create(inner.text, 0777));
+    FLM_TRY(restore(frames, folder, note, notes));
+    FLM_TRY(cli_folder_remove(inner.text, is_stale, frames));
+    FLM_TRY(cli_xdmf_write_mesh(folder->work.text, grid, &frames->mesh));
+    FLM_TRY(FLM_NEW(frames->rounded, grid->node_count));
+    return FLM_NEW(frames->values, (int64_t)states.count * grid->node_count);
+}
+
+/* The header is 1024 bytes of "key:value" words, and ends in a form feed. */
+static void write_igb_header(const cli_frames *frames, bool voltage, flm_output *output) {
+    const double first = frames->times[0], span = frames->times[frames->count - 1] - first;
+    char header[1024];
+    const int length = flm_format(header, sizeof header,
+                                  "x:%d y:1 z:1 t:%" PRId64 " type:float systeme:%s_endian\r\n"
+                                  "org_t:%.9g dim_t:%.9g inc_t:%.9g unites_t:ms%s\r\n",
+                                  frames->mesh.node_count, frames->count,
+                                  __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "big" : "little", first,
+                                  span, frames->count > 1 ? span / (double)(frames->count - 1) : 1,
+                                  voltage ? " unites:mV" : "");
+    for (int i = length; i < (int)sizeof header; i++)
+        header[i] = i % 64 == 61 ? '\r' : i % 64 == 62 ? '\n' : ' ';
+    header[sizeof header - 1] = '\f';
+    flm_output_write(output, header, sizeof header);
+}
+
+static flm_status write_igb(const cli_frames *frames, int state) {
+    const bool voltage = !strcmp(frames->states.items[state], "V");
+    char name[128] = "voltage.igb";
+    if (!voltage) flm_format(name, sizeof name, "state-%s.igb", state_label(frames, state).text);
+    flm_output output;
+    FLM_TRY(flm_output_open(cli_path_join(frames->folder.text, name).text, &output));
+    write_igb_header(frames, voltage, &output);
+    flm_status status = FLM_OK;
+    for (int64_t frame = 0; frame < frames->count && !status; frame++) {
+        flm_text bytes;
+        status = flm_file_read(frame_path(frames, frames->folder.text, state, frame).text,
+                               frame_bytes(frames), &bytes);
+        flm_output_write(&output, bytes.data, bytes.length);
+        flm_text_free(&bytes);
+    }
+    return flm_output_close(&output, status);
+}
+
+flm_status cli_frames_finish(cli_frames *frames, bool igb) {
+    cli_frames_wait(frames); /* the loop has reported any failure */
+    if (!frames->values || !frames->count) return FLM_OK;
+    FLM_TRY(list_frames(frames));
+    for (int state = 0; igb && state < frames->states.count; state++)
+        FLM_TRY(write_igb(frames, state));
+    return FLM_OK;
+}
+
+void cli_frames_free(cli_frames *frames) {
+    if (frames->writing) pthread_join(frames->writer, NULL);
+    free(frames->times);
+    free(frames->values);
+    free(frames->rounded);
+    free(frames->message);
+    *frames = (cli_frames){0};
+}

@@ -1,0 +1,189 @@
+/* From a case's `mesh` and `fibres` to a grid. */
+#include "cli/run/run.h"
+
+#include "mesh/files.h"
+#include "src/core/memory.h"
+
+#include <fulmen/anatomy.h>
+#include <string.h>
+
+#define RULE_PREFIX "rule_"
+
+static const struct {
+    flm_entity kind;
+    const char *name, *prefixed;
+} anatomy_fields[] = {{FLM_NODES, "transmural", RULE_PREFIX "transmural"},
+                      {FLM_NODES, "apicobasal", RULE_PREFIX "apicobasal"},
+                      {FLM_NODES, "rotational", RULE_PREFIX "rotational"},
+                      {FLM_NODES, "ventricle", RULE_PREFIX "ventricle"},
+                      {FLM_CELLS, "fibre", RULE_PREFIX "fibre"},
+                      {FLM_CELLS, "sheet", RULE_PREFIX "sheet"},
+                      {FLM_CELLS, "normal", RULE_PREFIX "normal"}};
+
+static const char file_fibre[] = "file_fibre", file_sheet[] = "file_sheet";
+
+static bool has_field(const flm_grid *grid, const char *name) {
+    return flm_grid_find_field(grid, FLM_CELLS, name) || flm_grid_find_field(grid, FLM_NODES, name);
+}
+
+const char *cli_anatomy_field(const flm_grid *grid, const char *name) {
+    for (int i = 0; i < FLM_LENGTH(anatomy_fields); i++)
+        if (!strcmp(name, anatomy_fields[i].name) &&
+            flm_grid_find_field(grid, anatomy_fields[i].kind, anatomy_fields[i].prefixed))
+            return anatomy_fields[i].prefixed;
+    return name;
+}
+
+void cli_fibre_fields(const cli_fibres *fibres, const flm_grid *grid, const char **fibre,
+                      const char **sheet) {
+    *fibre = fibres->field;
+    *sheet = fibres->sheet_field;
+    if (fibres->file) {
+        *fibre = file_fibre;
+        *sheet = has_field(grid, file_sheet) ? file_sheet : NULL;
+    } else if (fibres->rule.source) {
+        *fibre = cli_anatomy_field(grid, "fibre");
+        *sheet = cli_anatomy_field(grid, "sheet");
+    }
+}
+
+static flm_status make_box(const cli_mesh *mesh, flm_grid **grid) {
+    static const flm_shape unsplit[] = {FLM_LINE, FLM_QUADRILATERAL, FLM_HEXAHEDRON};
+    const cli_box *given = &mesh->box;
+    double millimetres = 1;
+    if (mesh->unit >= 0) FLM_TRY(flm_unit_millimetres(cli_units[mesh->unit], &millimetres));
+    flm_box box = {.shape =
+                       given->shape < 0 ? unsplit[given->size.count - 1] : (flm_shape)given->shape};
+    for (int i = 0; i < given->size.count; i++) {
+        box.cells[i] = given->cells.items[i];
+        box.size[i] = given->size.items[i] * millimetres;
+        box.corner[i] = given->corner.count ? given->corner.items[i] * millimetres : 0;
+    }
+    return cli_yaml_locate(flm_grid_box(&box, grid), given->source);
+}
+
+static flm_status make_first_grid(cli_run *run) {
+    const cli_mesh *mesh = &run->setup.mesh;
+    const cli_heart *heart = &mesh->heart;
+    if (mesh->box.source) return make_box(mesh, &run->grid);
+    if (heart->source)
+        return cli_yaml_locate(flm_grid_heart(&(flm_heart){.kind = heart->kind,
+                                                           .spacing = heart->spacing,
+                                                           .radius = heart->radius,
+                                                           .length = heart->length,
+                                                           .thickness = heart->thickness,
+                                                           .tetrahedra = heart->shape},
+                                              &run->grid),
+                               heart->source);
+    const flm_grid_read_options options = {.unit =
+                                               mesh->unit < 0 ? "format" : cli_units[mesh->unit],
+                                           .notice = cli_notes_notice,
+                                           .notice_data = &run->notes};
+    return cli_yaml_locate(flm_grid_read(mesh->file, &options, &run->grid),
+                           cli_yaml_get(mesh->source, "file"));
+}
+
+static flm_status add_columns(flm_grid *grid, const flm_grid_field *from, int first,
+                              const char *name) {
+    const int32_t count = flm_grid_count(grid, from->kind);
+    double *vectors;
+    FLM_TRY(FLM_NEW(vectors, 3 * (int64_t)count));
+    for (int64_t i = 0; i < count; i++)
+        memcpy(vectors + 3 * i, from->values + i * from->components + first, 3 * sizeof *vectors);
+    return flm_grid_adopt_field(grid, from->kind, name, 3, vectors);
+}
+
+static flm_status read_fibre_file(flm_grid *grid, const cli_fibres *fibres) {
+    const flm_grid_field *field;
+    FLM_TRY(flm_grid_read_field(grid, fibres->file, fibres->field, "file_vectors", &field));
+    if (field->components % 3)
+        return flm_fail(FLM_ERROR_INPUT, "%s has %d values a row, and fibres need 3, 6 or 9",
+                        fibres->file, field->components);
+    FLM_TRY(add_columns(grid, field, 0, file_fibre));
+    if (fibres->sheet_field)
+        return flm_grid_read_field(grid, fibres->file, fibres->sheet_field, file_sheet, &field);
+    return field->components > 3 && !fibres->sheet.count ? add_columns(grid, field, 3, file_sheet)
+                                                         : FLM_OK;
+}
+
+/* The set is called as the case file writes the path. */
+static flm_status read_place_file(flm_grid *grid, const cli_place *place) {
+    const cli_yaml *node = cli_yaml_get(place->source, "file");
+    if (!node || flm_grid_find_set(grid, FLM_NODES, node->text)) return FLM_OK;
+    return cli_yaml_locate(flm_grid_read_set(grid, place->file, node->text), node);
+}
+
+static flm_status read_side_files(const cli_case *setup, flm_grid *grid) {
+    const cli_mesh *mesh = &setup->mesh;
+    for (int i = 0; i < mesh->sets.count; i++) {
+        const cli_mesh_file *set = &mesh->sets.items[i];
+        FLM_TRY(cli_yaml_locate(flm_grid_read_set(grid, set->file, set->source->key), set->source));
+    }
+    for (int i = 0; i < mesh->fields.count; i++) {
+        const cli_mesh_file *given = &mesh->fields.items[i];
+        const flm_grid_field *field;
+        FLM_TRY(cli_yaml_locate(
+            flm_grid_read_field(grid, given->file, given->array, given->source->key, &field),
+            given->source));
+    }
+    for (int i = 0; i < setup->tissue.count; i++)
+        FLM_TRY(read_place_file(grid, &setup->tissue.items[i].region));
+    for (int i = 0; i < setup->stimuli.count; i++)
+        FLM_TRY(read_place_file(grid, &setup->stimuli.items[i].place));
+    if (!setup->fibres.file) return FLM_OK;
+    return cli_yaml_locate(read_fibre_file(grid, &setup->fibres),
+                           cli_yaml_get(setup->fibres.source, "file"));
+}
+
+/* The key that asks for coordinates or fibres by rule, or NULL. */
+static const cli_yaml *anatomy_request(const cli_case *setup, const flm_grid *grid) {
+    if (setup->mesh.surfaces.source) return setup->mesh.surfaces.source;
+    if (setup->fibres.rule.source) return setup->fibres.rule.source;
+    if (setup->mesh.heart.source) return setup->mesh.heart.source;
+    if (flm_grid_find_field(grid, FLM_NODES, "transmural")) return NULL;
+    const cli_yaml *layer = NULL;
+    for (int i = 0; i < setup->tissue.count && !layer; i++)
+        layer = cli_yaml_get(setup->tissue.items[i].region.source, "layer");
+    for (int i = 0; i < setup->stimuli.count && !layer; i++)
+        layer = cli_yaml_get(setup->stimuli.items[i].place.source, "layer");
+    return layer;
+}
+
+static flm_status add_anatomy(cli_run *run) {
+    const cli_case *setup = &run->setup;
+    const cli_yaml *request = anatomy_request(setup, run->grid);
+    if (!request) return FLM_OK;
+    const cli_surfaces *surfaces = &setup->mesh.surfaces;
+    const cli_fibres *fibres = &setup->fibres;
+    flm_anatomy_options options = {.endo = surfaces->endo,
+                                   .epi = surfaces->epi,
+                                   .base = surfaces->base,
+                                   .endo_right = surfaces->endo_right,
+                                   .apex = surfaces->apex,
+                                   .helix_angles = fibres->rule.helix.items,
+                                   .sheet_angles = fibres->rule.sheet.items,
+                                   .without_fibres = !fibres->rule.source &&
+                                                     (fibres->source || !setup->mesh.heart.source)};
+    for (int i = 0; i < FLM_LENGTH(anatomy_fields); i++)
+        if ((anatomy_fields[i].kind == FLM_NODES || !options.without_fibres) &&
+            has_field(run->grid, anatomy_fields[i].name))
+            options.prefix = RULE_PREFIX;
+    const flm_status status = flm_grid_add_anatomy(run->grid, run->context, &options);
+    if (status == FLM_ERROR_ARGUMENT && !surfaces->source)
+        flm_error_set("%s; name the heart's surfaces under mesh.surfaces", flm_last_error());
+    return cli_yaml_locate(status, request);
+}
+
+flm_status cli_run_make_grid(cli_run *run) {
+    const cli_mesh *mesh = &run->setup.mesh;
+    FLM_TRY(make_first_grid(run));
+    FLM_TRY(read_side_files(&run->setup, run->grid));
+    if (mesh->refine) {
+        flm_grid *refined;
+        FLM_TRY(cli_yaml_locate(flm_grid_refine(run->grid, mesh->refine, &refined),
+                                cli_yaml_get(mesh->source, "refine")));
+        flm_grid_destroy(run->grid);
+        run->grid = refined;
+    }
+    return add_anatomy(run);
+}

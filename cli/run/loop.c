@@ -1,0 +1,169 @@
+/* The time loop as the command sees it: what is due when.
+ *
+ * Every stop is a function of the step's number alone, so a restarted run stops where the
+ * uninterrupted one does. With an adaptive step, equal results depend on that. */
+#include "cli/run/run.h"
+
+#include "cli/run/progress.h"
+#include "src/core/clock.h"
+#include "src/core/memory.h"
+
+#include <math.h>
+#include <signal.h>
+
+static volatile sig_atomic_t caught_signal;
+
+static void catch_signal(int number) { caught_signal = number; }
+
+typedef struct {
+    cli_run *run;
+    int64_t step, last_step; /* in whole steps of the case, which an adaptive step may join */
+    /* The steps from one to the next, not always whole; 0 for never. */
+    double samples, frames, checkpoints, polls;
+    int64_t frame_step; /* of the frame that is under way, or -1 */
+} schedule;
+
+static int64_t whole_steps(double steps) { return (int64_t)ceil(steps * (1 - 1e-14) - 1e-7); }
+
+/* The first step after `step` that ends at, or just past, a multiple of the interval. */
+static int64_t next_due(int64_t step, double interval) {
+    if (!interval || interval > 1e15) return INT64_MAX;
+    double multiple = floor((double)step / interval);
+    while (whole_steps(multiple * interval) <= step) multiple++;
+    return whole_steps(multiple * interval);
+}
+
+static bool is_due(int64_t step, double interval) {
+    return interval && (!step || next_due(step - 1, interval) == step);
+}
+
+static schedule make_schedule(cli_run *run) {
+    const cli_case *setup = &run->setup;
+    const flm_monodomain_info info = cli_run_info(run);
+    const double step = setup->time.step;
+    /* Signals are looked at often enough for a batch system's grace time, even on a large mesh. */
+    const double polls = fmin(fmax(floor(2e7 / (double)info.tissue_nodes), 4), 100);
+    const double longest = fmax(floor(setup->time.max_step / step + 1e-7), 1);
+    return (schedule){.run = run,
+                      .step = llround(info.time / step),
+                      .last_step = whole_steps(setup->time.end / step),
+                      .samples =
+                          info.probes + info.electrodes ? setup->output.sample_every / step : 0,
+                      .frames = setup->output.every / step,
+                      .checkpoints = setup->checkpoint.every / step,
+                      .polls = longest * ceil(polls / longest),
+                      .frame_step = -1};
+}
+
+static flm_status begin_outputs(schedule *self) {
+    const cli_run *run = self->run;
+    if (is_due(self->step, self->samples)) FLM_TRY(flm_monodomain_sample(run->tissue));
+    if (!is_due(self->step, self->frames)) return FLM_OK;
+    const cli_texts states = run->setup.output.states;
+    for (int i = 0; i < states.count; i++)
+        FLM_TRY(flm_monodomain_begin_frame(run->tissue, states.items[i]));
+    self->frame_step = self->step;
+    return FLM_OK;
+}
+
+/* Called once further steps are queued, so that the device works during the copy and the write. */
+static flm_status end_frame(schedule *self) {
+    if (self->frame_step < 0) return FLM_OK;
+    cli_run *run = self->run;
+    cli_frames *frames = &run->frames;
+    const double time = (double)self->frame_step * run->setup.time.step;
+    self->frame_step = -1;
+    FLM_TRY(flm_ranks_agree(run->ranks, cli_frames_wait(frames)));
+    const cli_texts states = run->setup.output.states;
+    for (int64_t i = 0; i < states.count; i++)
+        FLM_TRY(flm_monodomain_end_frame(
+            run->tissue, states.items[i],
+            run->first_rank ? frames->values + i * frames->mesh.node_count : NULL));
+    return flm_ranks_agree(run->ranks, cli_frames_add(frames, time));
+}
+
+static flm_status flush_frames(schedule *self) {
+    FLM_TRY(end_frame(self));
+    return flm_ranks_agree(self->run->ranks, cli_frames_wait(&self->run->frames));
+}
+
+static flm_status save_checkpoint(schedule *self) {
+    cli_run *run = self->run;
+    FLM_TRY(flush_frames(self));
+    flm_text note = {0};
+    cli_frames_note(&run->frames, &note);
+    flm_status status = flm_ranks_agree(run->ranks, note.status);
+    if (!status)
+        status = flm_monodomain_save(run->tissue,
+                                     cli_path_join(run->folder.work.text, CLI_CHECKPOINT_FILE).text,
+                                     flm_text_string(&note));
+    flm_text_free(&note);
+    return status;
+}
+
+static flm_status interrupt(schedule *self, int number) {
+    cli_run *run = self->run;
+    FLM_TRY(save_checkpoint(self));
+    run->ending = CLI_INTERRUPTED;
+    return flm_fail(FLM_ERROR_EXTERNAL, "stopped by %s at %g ms; to go on, add --restart %s",
+                    number == SIGINT ? "SIGINT" : "SIGTERM", cli_run_info(run).time,
+                    cli_path_join(run->folder.work.text, CLI_CHECKPOINT_FILE).text);
+}
+
+static flm_status take_slice(schedule *self) {
+    cli_run *run = self->run;
+    const double intervals[] = {self->samples, self->frames, self->checkpoints, self->polls};
+    int64_t stop = self->last_step;
+    for (int i = 0; i < FLM_LENGTH(intervals); i++)
+        stop = FLM_MIN(stop, next_due(self->step, intervals[i]));
+    self->step = stop;
+    FLM_TRY(flm_monodomain_advance(run->tissue, (double)stop * run->setup.time.step));
+    FLM_TRY(end_frame(self));
+    FLM_TRY(begin_outputs(self));
+    if (stop == self->last_step) return FLM_OK;
+    double number = caught_signal;
+    FLM_TRY(run->ranks->reduce(run->ranks, FLM_MAXIMUM, &number, 1));
+    if (number) return interrupt(self, (int)number);
+    return is_due(stop, self->checkpoints) ? save_checkpoint(self) : FLM_OK;
+}
+
+static flm_status take_slices(schedule *self, cli_progress *progress) {
+    cli_run *run = self->run;
+    if (!run->restarted) FLM_TRY(begin_outputs(self));
+    while (self->step < self->last_step) {
+        FLM_TRY(take_slice(self));
+        const flm_monodomain_info info = cli_run_info(run);
+        cli_progress_update(progress, info.time,
+                            (double)info.tissue_nodes * (double)(info.steps - run->first_step));
+    }
+    FLM_TRY(flm_monodomain_wait(run->tissue));
+    return flush_frames(self);
+}
+
+/* The frame that was under way before a failure is still good. */
+static void salvage_frame(schedule *self) {
+    char cause[4096];
+    flm_format(cause, sizeof cause, "%s", flm_last_error());
+    flush_frames(self);
+    flm_error_set("%s", cause);
+}
+
+flm_status cli_run_loop(cli_run *run) {
+    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    schedule self = make_schedule(run);
+    run->first_step = cli_run_info(run).steps;
+    run->ending = CLI_FAILED;
+    cli_progress progress =
+        cli_progress_start(run->first_rank, cli_run_info(run).time, run->setup.time.end);
+    flm_status status = take_slices(&self, &progress);
+    cli_progress_clear(&progress);
+    run->loop_seconds = flm_seconds() - progress.start_seconds;
+    if (status) salvage_frame(&self);
+    if (!status && run->setup.checkpoint.source && run->setup.checkpoint.at_end)
+        status = save_checkpoint(&self);
+    if (!status) run->ending = CLI_COMPLETE;
+    return status;
+}

@@ -1,0 +1,130 @@
+#include "cli/run/report/figures.h"
+
+#include "src/core/escape.h"
+#include "src/core/memory.h"
+
+#include <math.h>
+
+enum { LEFT = 54, RIGHT = 16, TOP = 24, BOTTOM = 26, MOST_LINES = 24 };
+
+static const char *const colours[] = {"#2f6fdb", "#e0533a", "#1a9e77", "#9356d0",
+                                      "#d99a06", "#d6479a", "#21a6c4", "#7d8694"};
+
+typedef struct {
+    int width, height;
+    double low[2], high[2]; /* time and value */
+} frame;
+
+double cli_round_step(double span, int parts) {
+    const double wanted = span / parts, power = pow(10, floor(log10(wanted)));
+    const double digits = wanted / power;
+    return power * (digits < 1.5 ? 1 : digits < 3.5 ? 2 : digits < 7.5 ? 5 : 10);
+}
+
+static double entry(const cli_chart *chart, int64_t row, int column) {
+    return chart->rows[row * chart->row_length + column];
+}
+
+static frame fit_frame(const cli_chart *chart, int count) {
+    frame box = {.width = chart->apart ? 340 : 1040,
+                 .height = chart->apart ? 170 : 320,
+                 .low = {entry(chart, 0, 0), INFINITY},
+                 .high = {entry(chart, chart->row_count - 1, 0), -INFINITY}};
+    for (int64_t row = 0; row < chart->row_count; row++)
+        for (int column = chart->first; column < chart->first + count; column++) {
+            if (!isfinite(entry(chart, row, column))) continue;
+            box.low[1] = fmin(box.low[1], entry(chart, row, column));
+            box.high[1] = fmax(box.high[1], entry(chart, row, column));
+        }
+    if (box.low[1] > box.high[1]) box.low[1] = box.high[1] = 0;
+    const double room = fmax(0.06 * (box.high[1] - box.low[1]), 1e-4 * fabs(box.low[1]) + 1e-9);
+    box.low[1] -= room;
+    box.high[1] += room;
+    return box;
+}
+
+static double place(const frame *box, int axis, double value) {
+    const double share = (value - box->low[axis]) / (box->high[axis] - box->low[axis]);
+    return axis ? box->height - BOTTOM - share * (box->height - TOP - BOTTOM)
+                : LEFT + share * (box->width - LEFT - RIGHT);
+}
+
+static void open_chart(const frame *box, const char *unit, flm_text *html) {
+    flm_text_printf(html, "<svg viewBox=\"0 0 %d %d\" role=\"img\">", box->width, box->height);
+    for (int axis = 0; axis < 2; axis++) {
+        const double step = cli_round_step(box->high[axis] - box->low[axis],
+                                           axis ? box->height / 50 : box->width / 100);
+        for (int i = 0; (ceil(box->low[axis] / step) + i) * step <= box->high[axis]; i++) {
+            const double tick = (ceil(box->low[axis] / step) + i) * step;
+            const double at = place(box, axis, tick);
+            if (axis)
+                flm_text_printf(html,
+                                "<path class=\"grid\" d=\"M%d %.1fH%d\"/>"
+                                "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%g</text>",
+                                LEFT, at, box->width - RIGHT, LEFT - 6, at + 4, tick);
+            else
+                flm_text_printf(html,
+                                "<path class=\"grid\" d=\"M%.1f %dV%d\"/>"
+                                "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%g</text>",
+                                at, TOP, box->height - BOTTOM, at, box->height - 8, tick);
+        }
+    }
+    flm_text_printf(html, "<text x=\"%d\" y=\"14\" text-anchor=\"end\">%s against ms</text>\n",
+                    box->width - RIGHT, unit);
+}
+
+/* Of the rows that fall on one pixel, the lowest and the highest are drawn, so no peak is lost. */
+static void add_line(const cli_chart *chart, const frame *box, int column, const char *colour,
+                     flm_text *html) {
+    const int64_t group = flm_divide_up(chart->row_count, box->width);
+    flm_text_printf(html, "<polyline stroke=\"%s\" points=\"", colour);
+    for (int64_t first = 0; first < chart->row_count; first += group) {
+        int64_t lowest = first, highest = first;
+        for (int64_t row = first; row < FLM_MIN(first + group, chart->row_count); row++) {
+            if (entry(chart, row, column) < entry(chart, lowest, column)) lowest = row;
+            if (entry(chart, row, column) > entry(chart, highest, column)) highest = row;
+        }
+        const int64_t rows[] = {FLM_MIN(lowest, highest), FLM_MAX(lowest, highest)};
+        for (int i = 0; i < 1 + (lowest != highest); i++)
+            if (isfinite(entry(chart, rows[i], column)))
+                flm_text_printf(html, "%.1f,%.1f ", place(box, 0, entry(chart, rows[i], 0)),
+                                place(box, 1, entry(chart, rows[i], column)));
+    }
+    flm_text_add(html, "\"/>\n");
+}
+
+static void add_charts_apart(const cli_chart *chart, const frame *box, int count, flm_text *html) {
+    flm_text_add(html, "<div class=\"leads\">\n");
+    for (int i = 0; i < count; i++) {
+        open_chart(box, chart->unit, html);
+        flm_text_printf(html, "<text class=\"name\" x=\"%d\" y=\"15\">", LEFT);
+        flm_escape_xml(html, chart->names[i]);
+        flm_text_add(html, "</text>");
+        add_line(chart, box, chart->first + i, colours[0], html);
+        flm_text_add(html, "</svg>\n");
+    }
+    flm_text_add(html, "</div>\n");
+}
+
+static void add_chart(const cli_chart *chart, const frame *box, int count, flm_text *html) {
+    open_chart(box, chart->unit, html);
+    for (int i = 0; i < count; i++)
+        add_line(chart, box, chart->first + i, colours[i % FLM_LENGTH(colours)], html);
+    flm_text_add(html, "</svg>\n<ul class=\"legend\">");
+    for (int i = 0; i < count; i++) {
+        flm_text_printf(html, "<li><i style=\"background:%s\"></i>",
+                        colours[i % FLM_LENGTH(colours)]);
+        flm_escape_xml(html, chart->names[i]);
+        flm_text_add(html, "</li>");
+    }
+    flm_text_add(html, "</ul>\n");
+}
+
+void cli_figure_chart(const cli_chart *chart, flm_text *html) {
+    if (chart->row_count < 2) return;
+    const int count = FLM_MIN(chart->count, MOST_LINES);
+    const frame box = fit_frame(chart, count);
+    (chart->apart ? add_charts_apart : add_chart)(chart, &box, count, html);
+    if (count < chart->count)
+        flm_text_printf(html, "<p>These are the first %d of %d.</p>\n", count, chart->count);
+}

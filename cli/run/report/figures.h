@@ -1,0 +1,28 @@
+/* The report's figures, as HTML that needs no other file. */
+#ifndef FLM_CLI_RUN_REPORT_FIGURES_H
+#define FLM_CLI_RUN_REPORT_FIGURES_H
+
+#include "cli/run/report/render.h"
+#include "src/core/text.h"
+
+/* A round step (1, 2 or 5 times a power of ten) that divides `span` into about `parts`. */
+double cli_round_step(double span, int parts);
+
+/* Pictures of the values from each view, and their colour bar. */
+flm_status cli_figure_map(const cli_scene *scene, const cli_view *views, int view_count,
+                          const cli_colouring *colouring, const char *label, flm_text *html);
+
+/* Columns of a table whose first column is the time in ms. */
+typedef struct {
+    const double *rows;
+    int64_t row_count;
+    int row_length;
+    int first, count;         /* the columns to draw */
+    const char *const *names; /* of those */
+    const char *unit;
+    bool apart; /* a small chart for each, all at one scale */
+} cli_chart;
+
+void cli_figure_chart(const cli_chart *chart, flm_text *html);
+
+#endif

@@ -1,0 +1,237 @@
+/* report.html: one page that needs no other file and runs no script. */
+#include "cli/run/report/figures.h"
+#include "cli/run/results.h"
+#include "src/core/embedded.h"
+#include "src/core/escape.h"
+#include "src/core/file.h"
+#include "src/core/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* The style sheet. */
+extern const flm_embedded_file cli_report_files[];
+
+typedef struct {
+    const cli_run *run;
+    const cli_results *results;
+    flm_monodomain_info info;
+    flm_text html;
+    cli_scene scene;
+    cli_view views[CLI_MAX_VIEWS];
+    int view_count;
+    double *values; /* scratch for a map */
+} page;
+
+static void add_element(flm_text *html, const char *opening, const char *text,
+                        const char *closing) {
+    flm_text_add(html, opening);
+    flm_escape_xml(html, text);
+    flm_text_add(html, closing);
+}
+
+static void add_head(page *self) {
+    const cli_run *run = self->run;
+    flm_text *html = &self->html;
+    const char *title = run->setup.title ? run->setup.title : basename(run->path);
+    flm_text_add(html, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                       "img-src data:; style-src 'unsafe-inline'\">\n");
+    add_element(html, "<title>", title, "</title>\n");
+    flm_text_printf(html, "<style>\n%s</style></head><body>\n", cli_report_files[0].text);
+    add_element(html, "<header><p><b>Fulmen</b> ", run->path, "</p>");
+    add_element(html, "<h1>", title, "</h1></header>\n");
+    if (self->results->failure)
+        add_element(html, "<p class=\"alert failure\"><b>This run did not finish:</b> ",
+                    self->results->failure, "</p>\n");
+    for (int64_t i = 0; i < run->notes.count; i++)
+        if (run->notes.items[i].kind == CLI_WARNING)
+            add_element(html, "<p class=\"alert\"><b>Warning:</b> ", run->notes.items[i].text,
+                        "</p>\n");
+}
+
+static void add_tiles(page *self) {
+    const cli_results *results = self->results;
+    flm_text *html = &self->html;
+    flm_text_printf(html, "<div class=\"tiles\"><div><b>%" PRId64 "</b>nodes of tissue</div>",
+                    self->info.tissue_nodes);
+    flm_text_printf(html, "<div><b>%g%%</b>activated</div>",
+                    floor(1000.0 * results->activated_nodes / self->info.tissue_nodes) / 10);
+    if (results->activated_nodes)
+        flm_text_printf(html, "<div><b>%.1f ms</b>last activation%s</div>",
+                        results->last_activation, results->most_beats > 1 ? ", first beat" : "");
+    flm_text_printf(html, "<div><b>%g ms</b>simulated</div>", self->info.time);
+    flm_text_printf(html, "<div><b>%.1f s</b>in the time loop</div></div>\n",
+                    self->run->loop_seconds);
+}
+
+/* Tissue that is excluded shows as a hole in a volume, and grey on a surface. */
+static flm_status make_scene(page *self) {
+    const flm_grid *grid = self->run->grid;
+    uint8_t *shown;
+    FLM_TRY(FLM_NEW(shown, grid->cell_count));
+    for (int32_t cell = 0; cell < grid->cell_count; cell++) {
+        shown[cell] = true;
+        for (int i = 0; grid->dimension == 3 && i < flm_cell_reference(grid, cell)->corner_count;
+             i++)
+            shown[cell] &= self->results->failure ||
+                           !isnan(self->results->voltage[flm_cell_nodes(grid, cell)[i]]);
+    }
+    const flm_status status = cli_scene_create(grid, shown, &self->scene);
+    free(shown);
+    if (!status) self->view_count = cli_views_choose(&self->scene, self->views);
+    return status;
+}
+
+typedef struct {
+    const char *heading, *label;
+    const double *values;
+    int views;    /* at most */
+    bool voltage; /* else times, which get isochrones and are -1 where there is none */
+} map_section;
+
+static flm_status add_map(page *self, map_section map) {
+    cli_colouring colouring = {self->values, INFINITY, -INFINITY, .high_is_red = map.voltage};
+    for (int64_t i = 0; i < self->info.nodes; i++) {
+        const bool known = isfinite(map.values[i]) && (map.voltage || map.values[i] >= 0);
+        self->values[i] = known ? map.values[i] : NAN;
+        colouring.low = fmin(colouring.low, self->values[i]);
+        colouring.high = fmax(colouring.high, self->values[i]);
+    }
+    if (colouring.low > colouring.high) return FLM_OK;
+    if (map.voltage) {
+        colouring.low = fmax(fmin(colouring.low, -80), -200);
+        colouring.high = fmin(fmax(colouring.high, 20), 200);
+    } else {
+        colouring.high = fmax(colouring.high, colouring.low + 0.1);
+        colouring.contour = cli_round_step(colouring.high - colouring.low, 14);
+    }
+    flm_text_printf(&self->html, "<section><h2>%s</h2>\n", map.heading);
+    FLM_TRY(cli_figure_map(&self->scene, self->views, FLM_MIN(map.views, self->view_count),
+                           &colouring, map.label, &self->html));
+    flm_text_add(&self->html, "</section>\n");
+    return FLM_OK;
+}
+
+static flm_status add_maps(page *self) {
+    const cli_results *results = self->results;
+    FLM_TRY(add_map(self, (map_section){"Activation", "Time of the first activation in ms",
+                                        results->beats[0].nodes[FLM_MAP_ACTIVATION], 6, false}));
+    if (results->most_beats > 1)
+        FLM_TRY(add_map(self, (map_section){"Latest activation", "Time in ms",
+                                            results->latest.nodes[FLM_MAP_ACTIVATION], 3, false}));
+    FLM_TRY(add_map(self, (map_section){"Action potential duration", "First beat's APD in ms",
+                                        results->beats[0].nodes[FLM_MAP_APD], 3, false}));
+    return add_map(self, (map_section){"Voltage at the end", "V in mV", results->voltage, 3, true});
+}
+
+static void add_chart(page *self, const cli_table *table, int first, int count, bool apart) {
+    if (!count) return;
+    cli_figure_chart(&(cli_chart){table->rows, table->row_count, table->columns, 1 + first, count,
+                                  table->names + first, "mV", apart},
+                     &self->html);
+}
+
+static void add_probes(page *self) {
+    const cli_results *results = self->results;
+    flm_text *html = &self->html;
+    if (!self->info.probes) return;
+    flm_text_add(html, "<section><h2>Probes</h2>\n");
+    add_chart(self, &results->probes, 0, self->info.probes, false);
+    flm_text_add(html, "<table><tr><th>Probe<th>Beat<th>Activation (ms)<th>Repolarisation (ms)"
+                       "<th>APD (ms)\n");
+    for (int probe = 0; probe < self->info.probes; probe++)
+        for (int i = 0; i < results->beat_count; i++) {
+            double *const *maps = results->beats[i].probes;
+            if (i && maps[FLM_MAP_ACTIVATION][probe] < 0) break;
+            add_element(html, "<tr><td>", i ? "" : results->probes.names[probe], "");
+            flm_text_printf(html, "<td>%d", i + 1);
+            for (int map = 0; map < CLI_BEAT_MAPS; map++) {
+                if (maps[map][probe] < 0)
+                    flm_text_add(html, "<td>&ndash;");
+                else
+                    flm_text_printf(html, "<td>%.2f", maps[map][probe]);
+            }
+            flm_text_add(html, "\n");
+        }
+    flm_text_add(html, "</table></section>\n");
+}
+
+static void add_ecg(page *self) {
+    const cli_table *ecg = &self->results->ecg;
+    const int electrodes = self->run->setup.output.electrodes.count;
+    if (ecg->columns < 2) return;
+    flm_text_add(&self->html, "<section><h2>Pseudo-ECG</h2>\n");
+    add_chart(self, ecg, 0, electrodes, false);
+    add_chart(self, ecg, electrodes, ecg->columns - 1 - electrodes, true);
+    flm_text_add(&self->html, "</section>\n");
+}
+
+static void add_checks(page *self) {
+    flm_text *html = &self->html;
+    flm_text_add(html, "<section><h2>Checks</h2><table class=\"facts\">\n");
+    for (int64_t i = 0; i < self->run->notes.count; i++) {
+        const cli_note *note = &self->run->notes.items[i];
+        const char *colon = note->kind == CLI_FACT ? strstr(note->text, ": ") : NULL;
+        char topic[200];
+        flm_format(topic, sizeof topic, "%.*s", colon ? (int)(colon - note->text) : 0, note->text);
+        if (note->kind == CLI_WARNING)
+            flm_text_add(html, "<tr class=\"warning\"><th>warning");
+        else
+            add_element(html, "<tr><th>", colon ? topic : "notice", "");
+        add_element(html, "<td>", colon ? colon + 2 : note->text, "\n");
+    }
+    flm_text_add(html, "</table></section>\n");
+}
+
+static void add_settings(page *self) {
+    const cli_solver *solver = &self->run->setup.solver;
+    flm_text yaml = {0};
+    cli_yaml_print(self->run->setup.source, &yaml);
+    flm_text_printf(&self->html,
+                    "<section><h2>Settings</h2><p>Fulmen %s; %s mass, %s diffusion, %s splitting, "
+                    "linear solver %s. The case as it ran, after any --set:</p>\n",
+                    flm_version(), cli_masses[solver->mass], cli_diffusions[solver->diffusion],
+                    cli_splittings[solver->splitting], cli_linears[solver->linear]);
+    add_element(&self->html, "<pre>", flm_text_string(&yaml), "</pre></section>\n");
+    flm_text_free(&yaml);
+}
+
+static void add_timings(page *self) {
+    const cli_run *run = self->run;
+    flm_text *html = &self->html;
+    flm_text_add(html, "<section><h2>Timings</h2><table class=\"facts\">\n");
+    flm_text_printf(html, "<tr><th>mesh and fibres<td>%.2f s\n", run->mesh_seconds);
+    flm_text_printf(html, "<tr><th>other set-up<td>%.2f s\n",
+                    run->setup_seconds - run->mesh_seconds);
+    flm_text_printf(
+        html, "<tr><th>time loop<td>%.2f s for %" PRId64 " steps: %.3g node-steps a second",
+        run->loop_seconds, self->info.steps - run->first_step, cli_node_steps_per_second(run));
+    if (self->info.iterations)
+        flm_text_printf(html, ", %.1f iterations a step",
+                        (double)self->info.iterations / (double)self->info.steps);
+    flm_text_printf(html, "\n<tr><th>writing results<td>%.2f s\n</table></section>\n",
+                    run->output_seconds);
+}
+
+flm_status cli_report_write(const cli_run *run, const cli_results *results, const char *path) {
+    page self = {.run = run, .results = results, .info = cli_run_info(run)};
+    add_head(&self);
+    add_tiles(&self);
+    flm_status status = FLM_NEW(self.values, self.info.nodes);
+    if (!status) status = make_scene(&self);
+    if (!status) status = add_maps(&self);
+    add_probes(&self);
+    add_ecg(&self);
+    add_checks(&self);
+    add_settings(&self);
+    add_timings(&self);
+    flm_text_add(&self.html, "</body></html>\n");
+    if (!status) status = flm_file_write(path, &self.html);
+    flm_text_free(&self.html);
+    cli_scene_free(&self.scene);
+    free(self.values);
+    return status;
+}

@@ -1,0 +1,145 @@
+#include "cli/run/results.h"
+
+#include "mesh/files.h"
+#include "src/core/clock.h"
+#include "src/core/file.h"
+#include "src/core/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Memory that lives as long as the run. Other ranks get room for the probes alone. */
+static flm_status allocate(cli_run *run, bool nodal, double **values) {
+    const flm_monodomain_info info = cli_run_info(run);
+    const bool wanted = run->first_rank || !nodal;
+    if (wanted)
+        *values = cli_document_allocate(&run->setup.document, nodal ? info.nodes : info.probes,
+                                        sizeof **values);
+    return flm_ranks_agree(run->ranks, wanted && !*values ? FLM_ERROR_MEMORY : FLM_OK);
+}
+
+static flm_status fetch_beat(cli_run *run, int number, cli_beat *beat) {
+    for (int map = 0; map < CLI_BEAT_MAPS; map++) {
+        FLM_TRY(allocate(run, true, &beat->nodes[map]));
+        FLM_TRY(allocate(run, false, &beat->probes[map]));
+        FLM_TRY(flm_monodomain_map(run->tissue, map, number, beat->nodes[map], beat->probes[map]));
+    }
+    return FLM_OK;
+}
+
+static flm_status fetch_maps(cli_run *run, cli_results *results) {
+    const flm_monodomain_info info = cli_run_info(run);
+    FLM_TRY(allocate(run, true, &results->voltage));
+    FLM_TRY(flm_monodomain_get(run->tissue, "V", results->voltage));
+    FLM_TRY(allocate(run, true, &results->beat_counts));
+    FLM_TRY(flm_monodomain_map(run->tissue, FLM_MAP_BEATS, 0, results->beat_counts, NULL));
+    double most = 0;
+    for (int64_t i = 0; run->first_rank && i < info.nodes; i++)
+        most = fmax(most, results->beat_counts[i]);
+    FLM_TRY(run->ranks->reduce(run->ranks, FLM_MAXIMUM, &most, 1));
+    results->most_beats = (int)most;
+    results->beat_count = FLM_MAX(FLM_MIN(results->most_beats, info.beats), 1);
+    FLM_TRY(flm_ranks_agree(run->ranks, FLM_NEW(results->beats, results->beat_count)));
+    for (int i = 0; i < results->beat_count; i++) FLM_TRY(fetch_beat(run, i, &results->beats[i]));
+    if (results->most_beats > 1) return fetch_beat(run, FLM_LATEST_BEAT, &results->latest);
+    results->latest = results->beats[0];
+    return FLM_OK;
+}
+
+static void judge_activation(cli_run *run, cli_results *results) {
+    const flm_monodomain_info info = cli_run_info(run);
+    const double *times = results->beats[0].nodes[FLM_MAP_ACTIVATION];
+    results->first_activation = results->last_activation = NAN;
+    for (int64_t i = 0; i < info.nodes; i++) {
+        if (times[i] < 0) continue;
+        results->activated_nodes++;
+        results->first_activation = fmin(results->first_activation, times[i]);
+        results->last_activation = fmax(results->last_activation, times[i]);
+    }
+    if (results->activated_nodes)
+        cli_notes_add(&run->notes, CLI_FACT,
+                      "activated: %" PRId64 " of %" PRId64
+                      " nodes of the tissue, from %.2f to %.2f ms",
+                      results->activated_nodes, info.tissue_nodes, results->first_activation,
+                      results->last_activation);
+    else if (run->ending == CLI_COMPLETE)
+        cli_notes_add(&run->notes, CLI_WARNING,
+                      "nothing activated; try a larger, stronger or longer stimulus (positive "
+                      "depolarises), and check the mesh's unit and output.activation_threshold");
+    if (results->most_beats > results->beat_count)
+        cli_notes_add(&run->notes, CLI_NOTICE,
+                      "some nodes had %d beats, and the maps have the first %d and the latest; "
+                      "output.beats keeps more",
+                      results->most_beats, results->beat_count);
+}
+
+static flm_status write_activation(const cli_run *run, const double *times, const char *path) {
+    flm_output output;
+    FLM_TRY(flm_output_open(path, &output));
+    for (int32_t i = 0; i < run->grid->node_count; i++)
+        flm_output_printf(&output, "%.10g\n", times[i]);
+    return flm_output_close(&output, FLM_OK);
+}
+
+static flm_status write_maps(const cli_run *run, const cli_results *results, const char *path) {
+    static const char *const maps[CLI_BEAT_MAPS] = {"activation", "repolarisation", "apd"};
+    const int beats = results->beat_count + (results->most_beats > 1);
+    const int count = CLI_BEAT_MAPS * beats + 2;
+    flm_grid_field *fields;
+    char(*names)[32] = NULL;
+    flm_status status = FLM_NEW(fields, count);
+    if (!status) status = FLM_NEW(names, count);
+    for (int i = 0; i < count - 2 && !status; i++) {
+        const int beat = i / CLI_BEAT_MAPS, map = i % CLI_BEAT_MAPS;
+        const bool latest = beat == results->beat_count;
+        if (latest || !beat)
+            flm_format(names[i], sizeof *names, "%s%s", maps[map], latest ? "_latest" : "");
+        else
+            flm_format(names[i], sizeof *names, "%s_%d", maps[map], beat + 1);
+        fields[i] = (flm_grid_field){names[i], FLM_NODES, 1,
+                                     (latest ? results->latest : results->beats[beat]).nodes[map]};
+    }
+    if (!status) {
+        fields[count - 2] = (flm_grid_field){"beats", FLM_NODES, 1, results->beat_counts};
+        fields[count - 1] = (flm_grid_field){"V", FLM_NODES, 1, results->voltage};
+        status = flm_grid_write_vtu(run->grid, path, count, fields);
+    }
+    free(names);
+    free(fields);
+    return status;
+}
+
+static flm_status write_files(cli_run *run, cli_results *results, const flm_traces *traces) {
+    const char *folder = run->folder.work.text;
+    const double start = flm_seconds();
+    judge_activation(run, results);
+    FLM_TRY(cli_tables_make(&run->setup.output, traces, results));
+    FLM_TRY(cli_table_write(&results->probes, cli_path_join(folder, "probes.csv").text));
+    FLM_TRY(cli_table_write(&results->ecg, cli_path_join(folder, "ecg.csv").text));
+    FLM_TRY(write_activation(run, results->beats[0].nodes[FLM_MAP_ACTIVATION],
+                             cli_path_join(folder, "activation.dat").text));
+    FLM_TRY(write_maps(run, results, cli_path_join(folder, "maps.vtu").text));
+    run->output_seconds += flm_seconds() - start;
+    FLM_TRY(cli_report_write(run, results, cli_path_join(folder, "report.html").text));
+    return cli_summary_write(run, results, cli_path_join(folder, "summary.json").text);
+}
+
+flm_status cli_run_write_results(cli_run *run, const char *failure) {
+    const double start = flm_seconds();
+    cli_results results = {.failure = failure};
+    flm_traces traces;
+    flm_status status =
+        flm_ranks_agree(run->ranks, cli_frames_finish(&run->frames, run->setup.output.igb));
+    if (!status) status = fetch_maps(run, &results);
+    if (!status) status = flm_monodomain_traces(run->tissue, &traces);
+    run->output_seconds = flm_seconds() - start;
+    if (!status)
+        status = flm_ranks_agree(run->ranks,
+                                 run->first_rank ? write_files(run, &results, &traces) : FLM_OK);
+    free(results.beats);
+    free(results.probes.rows);
+    free(results.probes.names);
+    free(results.ecg.rows);
+    free(results.ecg.names);
+    return status;
+}

@@ -1,0 +1,260 @@
+/* From a case's tissue, stimuli and outputs to a simulation. */
+#include "cli/run/run.h"
+
+#include "petsc/world.h"
+#include "src/core/file.h"
+#include "src/core/memory.h"
+#include "src/core/names.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    cli_run *run;
+    flm_grid *grid;     /* this rank's part */
+    flm_model **models; /* of each entry; NULL where the tissue is not excitable */
+} builder;
+
+static void *allocate(builder *self, int64_t count, size_t size) {
+    return cli_document_allocate(&self->run->setup.document, count, size);
+}
+
+static flm_status require_set(builder *self, const char *name) {
+    const flm_grid *grid = self->grid;
+    for (int i = 0; i < grid->set_count; i++)
+        if (!strcmp(grid->sets[i]->name, name)) return FLM_OK;
+    const char **known = allocate(self, grid->set_count, sizeof *known);
+    if (!known) return FLM_ERROR_MEMORY;
+    for (int i = 0; i < grid->set_count; i++) known[i] = grid->sets[i]->name;
+    return flm_name_find("set", name, known, grid->set_count, &(int){0});
+}
+
+static flm_status require_field(builder *self, const char *name, const cli_yaml *node) {
+    int components;
+    const double *values;
+    FLM_TRY(cli_yaml_locate(flm_grid_get_field(self->grid, FLM_NODES, name, &components, &values),
+                            node));
+    if (components == 1) return FLM_OK;
+    return cli_yaml_fail(node, "the field '%s' has %d components, not one", name, components);
+}
+
+static flm_status select_sets(builder *self, const cli_place *place, flm_selection *where) {
+    const cli_texts *names = place->sets.count ? &place->sets : &place->surfaces;
+    const int count = names->count + place->tags.count + (place->file != NULL);
+    if (!count) return FLM_OK;
+    const char **sets = allocate(self, count + 1, sizeof *sets);
+    char(*numbers)[16] = allocate(self, count, sizeof *numbers);
+    if (!sets || !numbers) return FLM_ERROR_MEMORY;
+    for (int i = 0; i < count; i++) {
+        if (place->tags.count) flm_format(numbers[i], sizeof *numbers, "%d", place->tags.items[i]);
+        sets[i] = place->file    ? cli_yaml_get(place->source, "file")->text
+                  : names->count ? names->items[i]
+                                 : numbers[i];
+        FLM_TRY(cli_yaml_locate(require_set(self, sets[i]), place->source));
+    }
+    where->set = sets[0];
+    where->sets = sets + 1;
+    return FLM_OK;
+}
+
+static flm_status select_place(builder *self, const cli_place *place, flm_selection *where) {
+    *where = (flm_selection){0};
+    FLM_TRY(select_sets(self, place, where));
+    double *box = allocate(self, 6, sizeof *box), *sphere = allocate(self, 4, sizeof *sphere);
+    if (!box || !sphere) return FLM_ERROR_MEMORY;
+    for (int corner = 0; corner < place->box.count; corner++)
+        memcpy(box + 3 * corner, place->box.items[corner].at.items, 3 * sizeof *box);
+    if (place->box.count) where->box = box;
+    if (place->sphere.source) {
+        where->sphere = memcpy(sphere, place->sphere.centre.items, 3 * sizeof *sphere);
+        sphere[3] = place->sphere.radius;
+    }
+    if (place->layer.count) { /* the ends also take what a solver left a little beyond them */
+        const double *layer = place->layer.items;
+        where->field = cli_anatomy_field(self->grid, "transmural");
+        where->range[0] = layer[0] > 0 ? layer[0] : -1;
+        where->range[1] = layer[1] < 1 ? layer[1] : 2;
+    }
+    if (!place->field.source) return FLM_OK;
+    where->field = place->field.name;
+    memcpy(where->range, place->field.range.items, sizeof where->range);
+    return require_field(self, where->field, place->field.source);
+}
+
+static flm_status load_model(cli_run *run, const cli_cell_model *given, flm_model **model) {
+    char *path = NULL;
+    if (strpbrk(given->name, "./")) FLM_TRY(flm_path_resolve(run->path, given->name, &path));
+    const flm_model_options options = {.voltage = given->voltage,
+                                       .stimulus = given->stimulus,
+                                       .notice = cli_notes_notice,
+                                       .notice_data = &run->notes};
+    const flm_status status = flm_model_load(path ? path : given->name, &options, model);
+    free(path);
+    return cli_yaml_locate(status, given->source);
+}
+
+typedef flm_status (*finder)(const flm_model *model, const char *name, int *index);
+
+static flm_status add_settings(builder *self, int region, const cli_settings *settings, finder find,
+                               bool scale) {
+    for (int i = 0; i < settings->count; i++) {
+        const cli_setting *given = &settings->items[i];
+        const flm_setting setting = {given->source->key, given->value, given->field, scale};
+        flm_status status = FLM_OK;
+        if (given->field) FLM_TRY(require_field(self, given->field, given->source));
+        if (self->models[region] && strcmp(setting.name, "V") != 0)
+            status = find(self->models[region], setting.name, &(int){0});
+        if (!status) status = flm_monodomain_add_setting(self->run->tissue, region, &setting);
+        FLM_TRY(cli_yaml_locate(status, given->source));
+    }
+    return FLM_OK;
+}
+
+static flm_status add_region(builder *self, int index) {
+    const cli_tissue *given = &self->run->setup.tissue.items[index];
+    flm_region region = {.tissue = given->type,
+                         .model = self->models[index],
+                         .surface_to_volume = given->surface_to_volume,
+                         .capacitance = given->capacitance,
+                         .thickness = given->thickness,
+                         .prepace_beats = given->prepace.beats,
+                         .prepace_period = given->prepace.period};
+    for (int i = 0; i < given->conductivity.count; i++)
+        region.conductivity[i] = given->conductivity.items[i];
+    flm_selection where;
+    FLM_TRY(select_place(self, &given->region, &where));
+    FLM_TRY(flm_monodomain_add_region(self->run->tissue, given->region.source ? &where : NULL,
+                                      &region));
+    FLM_TRY(add_settings(self, index, &given->parameters, flm_model_find_parameter, false));
+    FLM_TRY(add_settings(self, index, &given->scale, flm_model_find_parameter, true));
+    return add_settings(self, index, &given->initial, flm_model_find_state, false);
+}
+
+/* Adds the train, or else the premature pulses after it. */
+static flm_status add_stimulus(builder *self, const cli_stimulus *given, bool premature) {
+    flm_selection where;
+    FLM_TRY(select_place(self, &given->place, &where));
+    flm_stimulus pulse = {
+        .start = given->start, .duration = given->duration, .amplitude = given->amplitude};
+    if (!premature) {
+        pulse.period = given->period;
+        pulse.count = given->count;
+        return flm_monodomain_add_stimulus(self->run->tissue, &where, &pulse);
+    }
+    pulse.start += given->period * (given->count - 1);
+    for (int i = 0; i < given->s2.count; i++) {
+        pulse.start += given->s2.items[i];
+        FLM_TRY(flm_monodomain_add_stimulus(self->run->tissue, &where, &pulse));
+    }
+    return FLM_OK;
+}
+
+static flm_status add_points(cli_run *run, const cli_point *points, int count,
+                             flm_status (*add)(flm_monodomain *, const double[3])) {
+    for (int i = 0; i < count; i++)
+        FLM_TRY(cli_yaml_locate(add(run->tissue, points[i].at.items), points[i].source));
+    return FLM_OK;
+}
+
+/* Enough for the protocol, and for some re-entry, within what memory bears. */
+static int beats_to_keep(const cli_case *setup) {
+    if (setup->output.beats) return setup->output.beats;
+    double paced = 0;
+    for (int i = 0; i < setup->stimuli.count; i++) {
+        const cli_stimulus *given = &setup->stimuli.items[i];
+        const double fitting = given->period ? ceil(setup->time.end / given->period) : 1;
+        paced =
+            fmax(paced, (given->count ? fmin(given->count, fitting) : fitting) + given->s2.count);
+    }
+    return (int)fmin(fmax(paced + 3, setup->time.end / 200), 32);
+}
+
+/* The library takes 0 for "the default". */
+static double threshold(double given, double fallback) {
+    return isnan(given) ? fallback : given ? given : DBL_MIN;
+}
+
+static flm_monodomain_options choose_options(const builder *self) {
+    const cli_case *setup = &self->run->setup;
+    flm_model_info model = {0};
+    for (int i = setup->tissue.count; i--;)
+        if (self->models[i]) flm_model_describe(self->models[i], &model);
+    flm_monodomain_options options = {
+        .ranks = self->run->ranks,
+        .precision = self->run->precision,
+        .mass = setup->solver.mass,
+        .diffusion = setup->solver.diffusion,
+        .splitting = setup->solver.splitting,
+        .linear = setup->solver.linear,
+        .step = setup->time.step,
+        .max_step = setup->time.max_step,
+        .tolerance = setup->solver.tolerance,
+        .activation_threshold =
+            threshold(setup->output.activation_threshold, model.activation_threshold),
+        .repolarisation_threshold = threshold(setup->output.repolarisation_threshold, 0),
+        .beats = beats_to_keep(setup),
+        .bath_conductivity = setup->output.bath_conductivity};
+    const cli_fibres *fibres = &setup->fibres;
+    for (int i = 0; i < fibres->direction.count; i++) options.fibre[i] = fibres->direction.items[i];
+    for (int i = 0; i < fibres->sheet.count; i++) options.sheet[i] = fibres->sheet.items[i];
+    cli_fibre_fields(fibres, self->grid, &options.fibre_field, &options.sheet_field);
+    return options;
+}
+
+static flm_status describe_simulation(builder *self) {
+    cli_run *run = self->run;
+    const cli_case *setup = &run->setup;
+    const cli_output *output = &setup->output;
+    for (int i = 0; i < setup->tissue.count; i++) FLM_TRY(add_region(self, i));
+    /* The premature pulses come last, so that the case's stimuli keep their numbers. */
+    for (int premature = 0; premature < 2; premature++)
+        for (int i = 0; i < setup->stimuli.count; i++)
+            FLM_TRY(add_stimulus(self, &setup->stimuli.items[i], premature));
+    FLM_TRY(add_points(run, output->probes.items, output->probes.count, flm_monodomain_add_probe));
+    FLM_TRY(add_points(run, output->electrodes.items, output->electrodes.count,
+                       flm_monodomain_add_electrode));
+    return add_points(run, output->twelve_lead.electrodes,
+                      output->twelve_lead.source ? CLI_LEAD_ELECTRODES : 0,
+                      flm_monodomain_add_electrode);
+}
+
+/* A state of the frames must be one of some region's model. */
+static flm_status require_state(const builder *self, const char *name) {
+    const cli_case *setup = &self->run->setup;
+    flm_status status = FLM_OK;
+    for (int i = setup->tissue.count; i-- && strcmp(name, "V") != 0;)
+        if (self->models[i] && !(status = flm_model_find_state(self->models[i], name, &(int){0})))
+            break;
+    return cli_yaml_locate(status, cli_yaml_get(setup->output.source, "states"));
+}
+
+static flm_status load_models(builder *self) {
+    const cli_case *setup = &self->run->setup;
+    FLM_TRY(FLM_NEW(self->models, setup->tissue.count));
+    for (int i = 0; i < setup->tissue.count; i++)
+        if (setup->tissue.items[i].cell_model.source)
+            FLM_TRY(load_model(self->run, &setup->tissue.items[i].cell_model, &self->models[i]));
+    for (int i = 0; i < setup->output.states.count; i++)
+        FLM_TRY(require_state(self, setup->output.states.items[i]));
+    return FLM_OK;
+}
+
+flm_status cli_run_start_tissue(cli_run *run) {
+    builder self = {.run = run};
+    flm_status status = flm_ranks_agree(run->ranks, load_models(&self));
+    if (!status) status = flm_world_distribute(run->ranks, run->grid, &self.grid);
+    if (!status) {
+        const flm_monodomain_options options = choose_options(&self);
+        status =
+            flm_error_locate(flm_monodomain_create(run->context, self.grid, &options, &run->tissue),
+                             "%s", run->path);
+    }
+    if (!status) status = flm_ranks_agree(run->ranks, describe_simulation(&self));
+    flm_grid_destroy(self.grid);
+    if (!status) status = flm_monodomain_start(run->tissue);
+    for (int i = 0; self.models && i < run->setup.tissue.count; i++)
+        flm_model_destroy(self.models[i]);
+    free(self.models);
+    return status;
+}
