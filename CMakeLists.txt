@@ -24,12 +24,21 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     $<$<BOOL:${FULMEN_WERROR}>:-Werror>)
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+add_subdirectory(petsc)
 add_subdirectory(cli)
+include(cmake/install.cmake)
 
 if(FULMEN_TESTS)
   enable_testing()
+  # Open MPI on one machine, also as root and with more ranks than cores.
+  set(FULMEN_MPI_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+      OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+      OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
+      OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1 HWLOC_COMPONENTS=-gl,-opencl)
   add_subdirectory(benchmarks)
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

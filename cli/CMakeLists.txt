@@ -6,7 +6,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/(main|arguments)\\.c$")
 fulmen_embed(${CMAKE_CURRENT_BINARY_DIR}/report_files.c cli_report_files cli/run/report/style.css)
 add_library(fulmen_cli STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/report_files.c)
-target_link_libraries(fulmen_cli PUBLIC fulmen_arguments PkgConfig::YAML PNG::PNG)
+target_link_libraries(fulmen_cli PUBLIC fulmen_arguments fulmen_world PkgConfig::YAML PNG::PNG)
 
 add_executable(fulmen_command main.c)
 set_target_properties(fulmen_command PROPERTIES OUTPUT_NAME fulmen)

@@ -19,3 +19,26 @@ else()
   set(FULMEN_HAS_CUDA OFF)
   message(STATUS "Fulmen: LEFT OUT the CUDA back end, which needs the CUDA toolkit, 12 or later")
 endif()
+
+# PKG_CONFIG_PATH, or PETSC_DIR with PETSC_ARCH, chooses among several PETScs.
+set(FULMEN_HAS_PETSC OFF)
+if(FULMEN_PETSC)
+  include(${CMAKE_CURRENT_LIST_DIR}/find_petsc.cmake)
+endif()
+if(TARGET fulmen::petsc_dependencies)
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_INCLUDES ${FLM_PETSC_INCLUDE_DIRS})
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_symbol_exists(PETSC_USE_COMPLEX petscconf.h FULMEN_PETSC_IS_COMPLEX)
+  check_symbol_exists(PETSC_USE_REAL_DOUBLE petscconf.h FULMEN_PETSC_IS_DOUBLE)
+  if(FULMEN_PETSC_IS_COMPLEX OR NOT FULMEN_PETSC_IS_DOUBLE)
+    message(FATAL_ERROR "Fulmen needs a PETSc whose scalars are real doubles, and the one in "
+                        "${FLM_PETSC_PREFIX} is complex or of another precision. In a fresh "
+                        "build folder, name another in PETSC_DIR or pass -DFULMEN_PETSC=OFF.")
+  endif()
+  set(FULMEN_HAS_PETSC ON)
+  message(STATUS "Fulmen: libfulmen_petsc, with PETSc ${FLM_PETSC_VERSION}")
+else()
+  message(STATUS "Fulmen: LEFT OUT libfulmen_petsc, many ranks and `linear: petsc`, which need "
+                 "PETSc 3.18 or later and its MPI")
+endif()

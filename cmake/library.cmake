@@ -39,11 +39,17 @@ target_link_libraries(fulmen_settings INTERFACE OpenMP::OpenMP_C Threads::Thread
 add_library(fulmen_objects OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded_files.c)
 target_link_libraries(fulmen_objects PRIVATE fulmen_settings)
 
+# The name of a shared library never changes, since no release breaks an earlier one's programs.
+function(fulmen_publish target)
+  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+endfunction()
+
 add_library(fulmen SHARED $<TARGET_OBJECTS:fulmen_objects>)
 add_library(fulmen::fulmen ALIAS fulmen)
 target_link_libraries(fulmen PRIVATE $<BUILD_INTERFACE:fulmen_settings>)
 target_include_directories(fulmen PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-set_target_properties(fulmen PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+fulmen_publish(fulmen)
 
 # The same objects with their internal functions in reach, for the commands and the tests.
 add_library(fulmen_internal STATIC $<TARGET_OBJECTS:fulmen_objects>)

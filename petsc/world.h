@@ -6,9 +6,12 @@
 #include "src/linalg/ranks.h"
 
 #include <fulmen/grid.h>
+#include <stdlib.h>
 
-/* Whether mpiexec, or the like, started this process. */
-bool flm_world_is_launched(void);
+/* Whether Open MPI, MPICH or a batch system started this process as a rank. */
+static inline bool flm_world_is_launched(void) {
+    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_RANK") || getenv("PMIX_RANK");
+}
 
 /* Starts PETSc with the given options, and makes the ranks of the whole job. Call it only if the
  * process was launched or PETSc is to solve; otherwise use flm_ranks_retain(NULL). */

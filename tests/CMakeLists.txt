@@ -33,7 +33,8 @@ function(fulmen_add_tests folder)
     if(name MATCHES "\\.long_")
       set(labels long)
     endif()
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS "${labels}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS "${labels}"
+                         ENVIRONMENT "${FULMEN_MPI_ENVIRONMENT}")
   endforeach()
 endfunction()
 

@@ -1,0 +1,81 @@
+#include "petsc/common.h"
+
+#if defined(PETSC_HAVE_CUDA)
+#include <petscdevice.h>
+#endif
+
+PetscErrorCode flm_petsc_check(flm_status status) {
+    static const PetscErrorCode codes[] = {[FLM_ERROR_ARGUMENT] = PETSC_ERR_ARG_WRONG,
+                                           [FLM_ERROR_INPUT] = PETSC_ERR_FILE_READ,
+                                           [FLM_ERROR_UNSUPPORTED] = PETSC_ERR_SUP,
+                                           [FLM_ERROR_LIMIT] = PETSC_ERR_ARG_OUTOFRANGE,
+                                           [FLM_ERROR_OUTPUT] = PETSC_ERR_FILE_WRITE,
+                                           [FLM_ERROR_MEMORY] = PETSC_ERR_LIB,
+                                           [FLM_ERROR_DEVICE] = PETSC_ERR_GPU,
+                                           [FLM_ERROR_COMPILE] = PETSC_ERR_LIB,
+                                           [FLM_ERROR_NUMERICAL] = PETSC_ERR_NOT_CONVERGED,
+                                           [FLM_ERROR_EXTERNAL] = PETSC_ERR_LIB};
+    if (!status) return PETSC_SUCCESS;
+    SETERRQ(PETSC_COMM_SELF, codes[status], "Fulmen: %s", flm_last_error());
+}
+
+flm_status flm_petsc_status(PetscErrorCode code) {
+    if (!code) return FLM_OK;
+    const char *kind = NULL;
+    char *cause = NULL;
+    (void)PetscErrorMessage(code, &kind, &cause);
+    const bool bad_option = code == PETSC_ERR_ARG_UNKNOWN_TYPE ||
+                            code == PETSC_ERR_ARG_OUTOFRANGE || code == PETSC_ERR_USER_INPUT;
+    return flm_fail(bad_option ? FLM_ERROR_ARGUMENT : FLM_ERROR_EXTERNAL, "PETSc: %s",
+                    cause && *cause ? cause
+                    : kind          ? kind
+                                    : "unknown error");
+}
+
+#if PETSC_VERSION_LT(3, 23, 0)
+static PetscErrorCode release(void *pointer) {
+    flm_petsc_attachment *attachment = pointer;
+#else
+#if PETSC_VERSION_LT(3, 25, 0)
+typedef void **PetscCtxRt;
+#endif
+static PetscErrorCode release(PetscCtxRt address) {
+    flm_petsc_attachment *attachment = *(void **)address;
+#endif
+    attachment->destroy(attachment);
+    return PetscFree(attachment);
+}
+
+PetscErrorCode flm_petsc_attach(void *object, const char *name, size_t size,
+                                void (*destroy)(flm_petsc_attachment *), void *address) {
+    char *bytes;
+    PetscCall(PetscCalloc1(size, &bytes));
+    ((flm_petsc_attachment *)bytes)->destroy = destroy;
+    PetscContainer container;
+    PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
+    PetscCall(PetscContainerSetPointer(container, bytes));
+#if PETSC_VERSION_LT(3, 23, 0)
+    PetscCall(PetscContainerSetUserDestroy(container, release));
+#else
+    PetscCall(PetscContainerSetCtxDestroy(container, release));
+#endif
+    PetscCall(PetscObjectCompose(object, name, (PetscObject)container));
+    *(void **)address = bytes;
+    return PetscContainerDestroy(&container);
+}
+
+PetscErrorCode flm_petsc_attached(void *object, const char *name, void *address) {
+    PetscObject container;
+    PetscCall(PetscObjectQuery(object, name, &container));
+    *(void **)address = NULL;
+    return container ? PetscContainerGetPointer((PetscContainer)container, address) : PETSC_SUCCESS;
+}
+
+PetscErrorCode flm_petsc_wait(void) {
+#if defined(PETSC_HAVE_CUDA)
+    PetscDeviceContext current;
+    PetscCall(PetscDeviceContextGetCurrentContext(&current));
+    PetscCall(PetscDeviceContextSynchronize(current));
+#endif
+    return PETSC_SUCCESS;
+}

@@ -1,0 +1,109 @@
+#include "petsc/ksp.h"
+
+#include "petsc/halo.h"
+#include "petsc/matrix.h"
+#include "petsc/vector.h"
+#include "src/device/memory.h"
+
+typedef struct {
+    flm_linear_solver table;
+    flm_linear_system system;
+    Mat mat;
+    Vec b, x;
+    KSP ksp;
+    flm_vector *spare;
+} solver;
+
+/* Between the owned entries of a vector and a Vec, in the direction of `access` to the Vec. */
+static PetscErrorCode copy_owned(solver *s, const flm_vector *vector, Vec vec, flm_access access) {
+    flm_petsc_loan loan;
+    PetscCall(flm_petsc_borrow(vec, access, vector->context, vector->precision, &s->spare, &loan));
+    real *theirs = loan.vector->values, *ours = vector->values;
+    FlmCall(flm_device_copy(vector->context, access == FLM_WRITE ? theirs : ours,
+                            access == FLM_WRITE ? ours : theirs,
+                            s->system.owned * flm_real_size(vector->precision)));
+    return flm_petsc_give_back(&loan);
+}
+
+static PetscErrorCode run(solver *s, const flm_vector *b, flm_vector *x, PetscInt *iterations,
+                          KSPConvergedReason *reason) {
+    PetscCall(copy_owned(s, b, s->b, FLM_WRITE));
+    PetscCall(copy_owned(s, x, s->x, FLM_WRITE));
+    PetscCall(KSPSolve(s->ksp, s->b, s->x));
+    PetscCall(KSPGetIterationNumber(s->ksp, iterations));
+    PetscCall(KSPGetConvergedReason(s->ksp, reason));
+    return *reason < 0 ? PETSC_SUCCESS : copy_owned(s, x, s->x, FLM_READ);
+}
+
+static flm_status solve(flm_linear_solver *self, const flm_vector *b, flm_vector *x,
+                        int64_t *iterations) {
+    solver *s = (solver *)self;
+    PetscInt taken = 0;
+    KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+    FLM_TRY(flm_petsc_status(run(s, b, x, &taken, &reason)));
+    if (iterations) *iterations = taken;
+    if (reason < 0)
+        return flm_fail(FLM_ERROR_NUMERICAL, "PETSc's solver stopped with %s after %d iterations",
+                        KSPConvergedReasons[reason], (int)taken);
+    return s->system.ranks->count > 1 ? s->system.halo->update(s->system.halo, x) : FLM_OK;
+}
+
+static flm_status refresh(flm_linear_solver *self) {
+    return flm_petsc_status(flm_petsc_matrix_update(((solver *)self)->mat));
+}
+
+static void destroy(flm_linear_solver *self) {
+    solver *s = (solver *)self;
+    (void)KSPDestroy(&s->ksp);
+    (void)MatDestroy(&s->mat);
+    (void)VecDestroy(&s->b);
+    (void)VecDestroy(&s->x);
+    flm_vector_destroy(s->spare);
+    free(s);
+}
+
+static PetscErrorCode create_matrix(solver *s) {
+    const flm_linear_system *system = &s->system;
+    MPI_Comm comm = flm_petsc_comm(system->ranks);
+    PetscInt *rows;
+    PetscCall(flm_petsc_rows_in_turn(comm, system->owned, system->matrix->pattern->rows, &rows));
+    if (system->ranks->count > 1) PetscCall(flm_petsc_halo_share(system->halo, rows));
+    const flm_petsc_placement placement = {comm, system->owned, 1, rows, system->owned};
+    PetscCall(flm_petsc_matrix_place(placement, system->matrix, &s->mat));
+    PetscCall(MatSetOption(s->mat, MAT_SPD, PETSC_TRUE));
+    PetscCall(MatCreateVecs(s->mat, &s->x, &s->b));
+    return PetscFree(rows);
+}
+
+/* Without options, the same method as flm_cg_create's. */
+static PetscErrorCode create_ksp(solver *s) {
+    const flm_linear_system *system = &s->system;
+    PetscInt size;
+    PC preconditioner;
+    PetscCall(VecGetSize(s->x, &size));
+    PetscCall(KSPCreate(flm_petsc_comm(system->ranks), &s->ksp));
+    PetscCall(KSPSetOperators(s->ksp, s->mat, s->mat));
+    PetscCall(KSPSetType(s->ksp, KSPCG));
+    PetscCall(KSPGetPC(s->ksp, &preconditioner));
+    PetscCall(PCSetType(preconditioner, PCJACOBI));
+    PetscCall(KSPSetTolerances(s->ksp, system->tolerance, system->floor * sqrt((double)size),
+                               PETSC_MAX_REAL,
+                               (PetscInt)FLM_MIN(system->max_iterations, INT32_MAX)));
+    PetscCall(KSPSetFromOptions(s->ksp));
+    PetscBool direct;
+    PetscCall(PetscObjectTypeCompare((PetscObject)s->ksp, KSPPREONLY, &direct));
+    PetscCall(KSPSetInitialGuessNonzero(s->ksp, !direct));
+    return KSPSetUp(s->ksp);
+}
+
+flm_status flm_petsc_solver_create(const flm_linear_system *system, flm_linear_solver **made) {
+    solver *s;
+    flm_status status = flm_ranks_agree(system->ranks, FLM_NEW(s, 1));
+    if (!s) return status;
+    *s = (solver){.table = {solve, refresh, destroy}, .system = *system};
+    if (!status) status = flm_petsc_status(create_matrix(s));
+    if (!status) status = flm_petsc_status(create_ksp(s));
+    if (status) destroy(&s->table);
+    *made = status ? NULL : &s->table;
+    return status;
+}

@@ -1,0 +1,36 @@
+#ifndef FLM_PETSC_LINK_H
+#define FLM_PETSC_LINK_H
+
+#include "dofhandler/dofs.h"
+#include "petsc/vector.h"
+
+#include <petscsf.h>
+
+struct flm_petsc_link {
+    int references;
+    flm_ranks *ranks;
+    flm_dofs *dofs;
+    flm_constraints *constraints;
+    PetscInt *rows; /* for each dof */
+    PetscInt local_rows, block_size;
+    bool identity;   /* one rank, on which each dof is its own row */
+    PetscSF forest;  /* the dofs are the leaves, and the rows the roots */
+    double *staging; /* a value for each dof */
+};
+
+flm_petsc_link *flm_petsc_link_retain(flm_petsc_link *link);
+
+/* Refuses an operator on other dofs, or with constraints that the ranks have not exchanged. */
+PetscErrorCode flm_petsc_link_check(const flm_petsc_link *link, const flm_operator *op);
+
+/* A Vec as a vector over the operator's dofs: with the values of all ranks for reading, and after
+ * writing as the sum over them. As flm_petsc_borrow; a NULL Vec gives a NULL vector. */
+PetscErrorCode flm_petsc_link_borrow(flm_petsc_link *link, flm_operator *op, Vec vec,
+                                     flm_access access, flm_vector **spare, flm_petsc_loan *loan);
+PetscErrorCode flm_petsc_link_give_back(flm_petsc_link *link, flm_petsc_loan *loan);
+
+/* The row of each dof, by the DM's section. */
+PetscErrorCode flm_petsc_section_rows(DM dm, const flm_dofs *dofs, PetscInt *rows,
+                                      PetscInt *local_rows);
+
+#endif

@@ -1,0 +1,129 @@
+#include "petsc/matrix.h"
+
+#include "src/device/memory.h"
+
+#define SOURCE "flm_matrix"
+
+typedef struct {
+    flm_petsc_attachment attachment;
+    flm_matrix *matrix;
+    bool shared;
+    PetscInt *offsets, *columns; /* of a shared matrix, if PetscInt is not 32-bit */
+    double *staging;             /* if PETSc cannot read the values where they are */
+} source;
+
+static void forget(flm_petsc_attachment *attachment) {
+    source *s = (source *)attachment;
+    flm_matrix_destroy(s->matrix);
+    free(s->offsets);
+    free(s->columns);
+    free(s->staging);
+}
+
+PetscErrorCode flm_petsc_rows_in_turn(MPI_Comm comm, int32_t owned, int32_t size, PetscInt **rows) {
+    int64_t count = owned, end, total;
+    PetscCallMPI(MPI_Scan(&count, &end, 1, MPI_INT64_T, MPI_SUM, comm));
+    PetscCallMPI(MPI_Allreduce(&count, &total, 1, MPI_INT64_T, MPI_SUM, comm));
+    PetscCheck(total <= PETSC_MAX_INT, comm, PETSC_ERR_ARG_OUTOFRANGE,
+               "%.0f rows need a PETSc with 64-bit indices", (double)total);
+    PetscCall(PetscMalloc1(size, rows));
+    for (int32_t i = 0; i < size; i++) (*rows)[i] = i < owned ? (PetscInt)(end - owned + i) : -1;
+    return PETSC_SUCCESS;
+}
+
+static PetscErrorCode can_share(flm_petsc_placement placement, const flm_matrix *matrix, Mat mat,
+                                PetscBool *shared) {
+    PetscCall(PetscObjectTypeCompare((PetscObject)mat, MATSEQAIJ, shared));
+    const int32_t rows = matrix->pattern->rows;
+    bool same = !matrix->pattern->context->gpu && matrix->precision == FLM_DOUBLE &&
+                placement.used == rows && placement.local_rows == rows;
+    for (int32_t i = 0; i < rows && same; i++) same = placement.rows[i] == i;
+    if (!same) *shared = PETSC_FALSE;
+    return PETSC_SUCCESS;
+}
+
+static flm_status widen(int32_t *narrow, int64_t count, PetscInt **copy, PetscInt **indices) {
+    *indices = (PetscInt *)narrow;
+    if (sizeof(PetscInt) == sizeof *narrow) return FLM_OK;
+    FLM_TRY(FLM_NEW(*copy, count));
+    for (int64_t i = 0; i < count; i++) (*copy)[i] = narrow[i];
+    *indices = *copy;
+    return FLM_OK;
+}
+
+static PetscErrorCode share(flm_petsc_placement placement, source *s, Mat *mat) {
+    const flm_pattern *pattern = s->matrix->pattern;
+    PetscInt *offsets, *columns;
+    FlmCall(widen(pattern->host_offsets, pattern->rows + (int64_t)1, &s->offsets, &offsets));
+    FlmCall(widen(pattern->host_columns, pattern->nonzeros, &s->columns, &columns));
+    PetscCall(MatCreateSeqAIJWithArrays(placement.comm, pattern->rows, pattern->rows, offsets,
+                                        columns, (PetscScalar *)s->matrix->values, mat));
+    return MatSetBlockSize(*mat, placement.block_size);
+}
+
+/* PETSc overwrites the coordinates that it is given, and skips those that are negative. */
+static PetscErrorCode register_entries(flm_petsc_placement placement, source *s, Mat mat) {
+    const flm_pattern *pattern = s->matrix->pattern;
+    const int32_t count = pattern->host_offsets[placement.used];
+    PetscInt *rows, *columns;
+    PetscCall(PetscMalloc2(count, &rows, count, &columns));
+    for (int32_t row = 0; row < placement.used; row++)
+        for (int32_t k = pattern->host_offsets[row]; k < pattern->host_offsets[row + 1]; k++) {
+            columns[k] = placement.rows[pattern->host_columns[k]];
+            rows[k] = columns[k] < 0 ? -1 : placement.rows[row];
+        }
+    PetscCall(MatSetPreallocationCOO(mat, count, rows, columns));
+    PetscCall(PetscFree2(rows, columns));
+    PetscBool on_gpu;
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)mat, &on_gpu, MATSEQAIJCUSPARSE,
+                                        MATMPIAIJCUSPARSE, ""));
+    if (s->matrix->precision != FLM_DOUBLE || (pattern->context->gpu && !on_gpu))
+        FlmCall(FLM_NEW(s->staging, pattern->nonzeros));
+    return PETSC_SUCCESS;
+}
+
+PetscErrorCode flm_petsc_matrix_place(flm_petsc_placement placement, flm_matrix *matrix, Mat *mat) {
+    PetscCall(MatCreate(placement.comm, mat));
+    PetscCall(MatSetSizes(*mat, placement.local_rows, placement.local_rows, PETSC_DETERMINE,
+                          PETSC_DETERMINE));
+    PetscCall(MatSetBlockSize(*mat, placement.block_size));
+    PetscCall(MatSetFromOptions(*mat));
+    PetscBool shared;
+    PetscCall(can_share(placement, matrix, *mat, &shared));
+    source made = {{forget}, .matrix = matrix, .shared = shared}, *kept;
+    if (shared) PetscCall(MatDestroy(mat));
+    PetscCall(shared ? share(placement, &made, mat) : register_entries(placement, &made, *mat));
+    PetscCall(flm_petsc_attach(*mat, SOURCE, sizeof made, forget, &kept));
+    *kept = made;
+    flm_matrix_retain(matrix);
+    /* Otherwise MatZeroRows moves entries, and the next update fills the wrong ones. */
+    PetscCall(MatSetOption(*mat, MAT_KEEP_NONZERO_PATTERN, PETSC_TRUE));
+    return flm_petsc_matrix_update(*mat);
+}
+
+PetscErrorCode flm_petsc_matrix_of(Mat mat, flm_matrix **matrix) {
+    source *s;
+    PetscCall(flm_petsc_attached(mat, SOURCE, &s));
+    *matrix = s ? s->matrix : NULL;
+    return PETSC_SUCCESS;
+}
+
+PetscErrorCode flm_petsc_matrix_update(Mat mat) {
+    FlmRequire(mat);
+    source *s;
+    PetscCall(flm_petsc_attached(mat, SOURCE, &s));
+    PetscCheck(s, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+               "the Mat is not from flm_petsc_matrix_create");
+    if (s->shared) { /* this tells the preconditioner that the values are new */
+        PetscScalar *values;
+        PetscCall(MatSeqAIJGetArrayWrite(mat, &values));
+        PetscCall(MatSeqAIJRestoreArrayWrite(mat, &values));
+        PetscCall(MatAssemblyBegin(mat, MAT_FINAL_ASSEMBLY));
+        return MatAssemblyEnd(mat, MAT_FINAL_ASSEMBLY);
+    }
+    flm_context *context = s->matrix->pattern->context;
+    FlmCall(s->staging ? flm_matrix_get(s->matrix, s->staging) : flm_context_wait(context));
+    PetscCall(
+        MatSetValuesCOO(mat, s->staging ? s->staging : (double *)s->matrix->values, INSERT_VALUES));
+    return context->gpu && !s->staging ? flm_petsc_wait() : PETSC_SUCCESS;
+}

@@ -1,0 +1,20 @@
+/* An operator, or its per-element storage, as a MATSHELL. */
+#ifndef FLM_PETSC_SHELL_H
+#define FLM_PETSC_SHELL_H
+
+#include "petsc/link.h"
+
+typedef struct {
+    flm_petsc_attachment attachment;
+    flm_petsc_link *link;
+    flm_operator *op;
+    flm_elements *elements; /* NULL if matrix-free; then the next two are where it is linearised */
+    double time;
+    flm_vector *state;
+    flm_vector *spare_x, *spare_y;
+} flm_petsc_shell;
+
+/* NULL if the Mat is no such shell. */
+PetscErrorCode flm_petsc_shell_of(Mat mat, flm_petsc_shell **shell);
+
+#endif
