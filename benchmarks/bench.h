@@ -42,5 +42,6 @@ flm_status bench_measure(const bench_settings *settings, flm_status (*prepare)(v
                          bench_result *result);
 
 /* The files of rows/ define these, each ended by {0}. */
+extern const bench_row bench_ensembles[];
 
 #endif

@@ -17,7 +17,7 @@ static const char usage[] =
     "  --once        do the work once, for counting rather than timing\n";
 
 static const bench_row *const groups[] = {
-    (const bench_row[]){{0}},
+    bench_ensembles,
 };
 
 enum { MAX_ROWS = 64 };

@@ -1,0 +1,81 @@
+/* An ensemble as the library sees it. */
+#ifndef FLM_ODE_ENSEMBLE_ENSEMBLE_H
+#define FLM_ODE_ENSEMBLE_ENSEMBLE_H
+
+#include "ode/ensemble/kernels/arguments.h"
+#include "ode/ensemble/program.h"
+
+_Static_assert(FLM_ARRAYS == FLM_ARRAY_VALID_ROWS + 1, "a kernel has a table for every array");
+
+typedef enum {
+    FLM_ON_THE_DEVICE,
+    FLM_ON_THE_HOST, /* and on the device a batch at a time */
+    FLM_IN_PASSING   /* only ever a batch, of which the statistics are kept */
+} flm_residence;
+
+typedef struct {
+    flm_table table;
+    int64_t width, room; /* values of a trajectory: in use, and at most */
+    flm_residence residence;
+    bool borrowed;
+    flm_statistics *statistics; /* `width`, of an array in passing */
+} flm_array;
+
+struct flm_ensemble {
+    flm_context *context;
+    flm_problem problem;
+    flm_ensemble_info info;
+    flm_array arrays[FLM_ARRAYS];
+    int64_t spare_bytes; /* of device memory, within the limit */
+    real *shared;
+
+    /* What the last solve used, which the next one can often use again. */
+    flm_program program;
+    flm_kernel solver;
+    real *constants;
+    double *host_constants;
+    int64_t constant_count;
+    bool gave_notice;
+
+    flm_kernel rates, jacobian, moments; /* compiled at first use */
+};
+
+static inline bool flm_holds_integers(flm_ensemble_array array) {
+    return array >= FLM_ARRAY_OUTCOME;
+}
+
+static inline size_t flm_value_size(const flm_ensemble *ensemble, flm_ensemble_array array) {
+    return flm_holds_integers(array) ? sizeof(int32_t) : flm_real_size(ensemble->info.precision);
+}
+
+/* Value k of trajectory i, in a table that the host can read. */
+static inline double flm_host_real(flm_precision precision, flm_table table, int64_t k, int64_t i) {
+    const int64_t index = k * table.stride + i;
+    return precision == FLM_SINGLE ? ((const float *)table.values)[index]
+                                   : ((const double *)table.values)[index];
+}
+
+/* Whether a solve starts from the array, and whether it leaves its results there. */
+static inline bool flm_is_input(flm_ensemble_array array) { return array <= FLM_ARRAY_END_TIME; }
+static inline bool flm_is_output(const flm_ensemble *ensemble, flm_ensemble_array array) {
+    if (array == FLM_ARRAY_PARAMETERS || array == FLM_ARRAY_ACCUMULATORS)
+        return flm_problem_has_hooks(&ensemble->problem);
+    return array != FLM_ARRAY_END_TIME;
+}
+
+/* Refuses a NULL ensemble, and a number that is no array or one of the other type. */
+flm_status flm_array_check(const flm_ensemble *ensemble, flm_ensemble_array array, bool integers);
+
+/* Gives the array this width. New memory is zeros, on the device if it fits. */
+flm_status flm_array_resize(flm_ensemble *ensemble, flm_ensemble_array array, int64_t width,
+                            bool in_passing);
+void flm_array_free(flm_ensemble *ensemble, flm_ensemble_array array);
+
+/* Adds the first `count` trajectories of a table on the device to `width` statistics. Waits. */
+flm_status flm_statistics_add(flm_ensemble *ensemble, flm_table table, int64_t width, int64_t count,
+                              flm_statistics *statistics);
+
+/* Launches the solver on all trajectories, in as many batches as the arrays' residence demands. */
+flm_status flm_batches_run(flm_ensemble *ensemble, flm_solve_arguments arguments);
+
+#endif

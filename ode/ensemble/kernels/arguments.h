@@ -1,0 +1,50 @@
+#ifndef FLM_ODE_ENSEMBLE_KERNELS_ARGUMENTS_H
+#define FLM_ODE_ENSEMBLE_KERNELS_ARGUMENTS_H
+
+#include "src/device/kernels/types.h"
+
+enum { FLM_ARRAYS = 12 };
+
+/* Value k of trajectory i is at values[k * stride + i]. */
+typedef struct {
+    void *values;
+    int64_t stride;
+} flm_table;
+
+typedef struct {
+    flm_table arrays[FLM_ARRAYS]; /* by flm_ensemble_array */
+    int64_t count, first_trajectory;
+    int64_t share; /* trajectories of a team */
+    uint64_t seed;
+    const real *shared, *absolute_tolerances, *relative_tolerances;
+    const real *save_times, *stop_times;
+    const real *columns;      /* where each state goes in a saved row, or -1 */
+    const real *stop_indices; /* among the caller's stops; -1 for one that runs no hook */
+    flm_scalar start, end;
+    flm_scalar step; /* the fixed step, or the first one, or 0 to find that */
+    flm_scalar min_step, max_step;
+    int32_t own_start, own_end;
+    int32_t order; /* 1 or -1 as the listed times rise or fall; 0 if they do neither */
+    int32_t max_steps, rows, saved_components, stop_count, event_samples;
+} flm_solve_arguments;
+
+typedef struct {
+    int64_t count;
+    flm_table parameters;
+    const real *shared, *u;
+    real *result;
+    flm_scalar time;
+} flm_evaluate_arguments;
+
+typedef struct {
+    double count, mean, squares; /* of the distances from the mean */
+    flm_scalar minimum, maximum;
+} flm_moments;
+
+typedef struct {
+    flm_table array;
+    int64_t count, parts; /* team k * parts + j takes part j of value k */
+    flm_moments *moments; /* one a team */
+} flm_statistics_arguments;
+
+#endif

@@ -1,0 +1,132 @@
+/* Finding the first event in a step, by samples of the interpolant and then bisection.
+ *
+ * An event that has just fired is at zero only up to rounding, so its sign means nothing there. It
+ * counts as being on the side that it is heading for. A ball thus never falls through its floor,
+ * however low it bounces. */
+
+enum { FLM_HALVINGS = FLM_SINGLE ? 24 : 53 };
+
+typedef flm_reals flm_event_values[FLM_EVENTS];
+
+FLM_INLINE void flm_slot_events(const flm_inputs *inputs, real t, const flm_states u,
+                                flm_event_values values, int l) {
+    flm_own_states own_u;
+    flm_own_parameters p;
+    real own_values[FLM_EVENTS];
+    flm_gather(own_u, u, FLM_STATES, l);
+    flm_gather(p, inputs->p, FLM_PARAMETERS, l);
+    FLM_EACH (e, FLM_EVENTS) own_values[e] = 0;
+    flm_events point = {t, own_u, p, inputs->shared, own_values};
+    flm_user_events(&point);
+    flm_scatter(values, own_values, FLM_EVENTS, l);
+}
+
+FLM_INLINE void flm_arm_event(flm_trajectories *s, bool wanted, int e, real value, real ahead,
+                              int l) {
+    const real side = s->side[e][l];
+    const real heading = flm_choose((ahead == value) | s->passed[l], side, flm_sign(ahead - value));
+    const real seen = flm_choose(value == s->event_value[e][l], side, flm_sign(value));
+    s->side[e][l] =
+        flm_choose(wanted, flm_choose(fabs(value) <= s->band[e][l], heading, seen), side);
+    s->event_value[e][l] = flm_choose(wanted, value, s->event_value[e][l]);
+    s->band[e][l] = flm_choose(wanted, 0, s->band[e][l]);
+}
+
+/* Finds the sides at the start of a solve, and after a hook. */
+FLM_INLINE void flm_arm_events(flm_trajectories *s, const flm_step *step) {
+    flm_integers wanted;
+    FLM_EACH_SLOT (l) wanted[l] = s->unarmed[l] & step->accepted[l];
+    if (!flm_any_slot(wanted)) return;
+    const real nudge = 0x1p-10;
+    flm_states y;
+    flm_event_values values, ahead;
+    FLM_EACH_ENTRY (i, l)
+        y[i][l] = s->u[i][l] + nudge * (FLM_MASS ? step->dense[0][i][l] : step->h[l] * s->f[i][l]);
+    FLM_EACH_SLOT (l) {
+        flm_slot_events(&s->inputs, s->t[l], s->u, values, l);
+        flm_slot_events(&s->inputs, s->t[l] + nudge * step->h[l], y, ahead, l);
+        FLM_EACH (e, FLM_EVENTS) flm_arm_event(s, wanted[l], e, values[e][l], ahead[e][l], l);
+        s->unarmed[l] &= !wanted[l];
+        s->passed[l] &= !wanted[l];
+    }
+}
+
+FLM_INLINE bool flm_crosses(const flm_trajectories *s, int e, real value, int l) {
+    const real side = s->side[e][l];
+    return (side * value <= 0) & (side * (value - s->event_value[e][l]) < 0);
+}
+
+/* flm_crossings has the side that an event must not come from, or 0. */
+FLM_INLINE bool flm_fires(const flm_trajectories *s, int e, real value, int l) {
+    return flm_crosses(s, e, value, l) & (s->side[e][l] != flm_crossings[e]);
+}
+
+/* The first event lies in (low, high], if the step is interrupted. */
+typedef struct {
+    flm_reals low, high, theta;
+    flm_event_values values, high_values;
+    flm_integers searching, halvings;
+} flm_bracket;
+
+FLM_INLINE void flm_narrow(flm_trajectories *s, flm_step *step, flm_bracket *b, int l) {
+    bool fires = false;
+    FLM_EACH (e, FLM_EVENTS) fires |= flm_fires(s, e, b->values[e][l], l);
+    const bool hit = b->searching[l] & fires, miss = b->searching[l] & !fires;
+    FLM_EACH (e, FLM_EVENTS) {
+        const real value = b->values[e][l], side = s->side[e][l];
+        const real reached = flm_choose(side == 0, flm_sign(value),
+                                        flm_choose(flm_crosses(s, e, value, l), -side, side));
+        step->fired[e][l] = flm_choose_integer(hit, flm_fires(s, e, value, l), step->fired[e][l]);
+        b->high_values[e][l] = flm_choose(hit, value, b->high_values[e][l]);
+        s->side[e][l] = flm_choose(miss, reached, side);
+        s->event_value[e][l] = flm_choose(miss, value, s->event_value[e][l]);
+    }
+    b->low[l] = flm_choose(miss, b->theta[l], b->low[l]);
+    b->high[l] = flm_choose(hit, b->theta[l], b->high[l]);
+    step->interrupted[l] |= hit;
+    b->halvings[l] += step->interrupted[l];
+    b->searching[l] &= (b->halvings[l] <= FLM_HALVINGS) & (step->interrupted[l] | (b->low[l] < 1));
+}
+
+/* Cuts the steps that were interrupted, so that they end just before their event. */
+FLM_INLINE void flm_cut_steps(flm_trajectories *s, flm_step *step, const flm_bracket *b) {
+    FLM_EACH_ENTRY (i, l) {
+        const real before = flm_interpolate(s, step, b->low[l], i, l);
+        step->across[i][l] = flm_interpolate(s, step, b->high[l], i, l) - before;
+        step->next[i][l] = flm_choose(step->interrupted[l], before, step->next[i][l]);
+    }
+    FLM_EACH_SLOT (l) {
+        step->fraction[l] = b->high[l];
+        step->lands[l] &= b->high[l] == 1;
+        FLM_EACH (e, FLM_EVENTS) {
+            const real band = 4 * (fabs(s->event_value[e][l]) + fabs(b->high_values[e][l]));
+            s->band[e][l] = flm_choose(step->fired[e][l], band, s->band[e][l]);
+        }
+    }
+}
+
+FLM_INLINE void flm_find_events(const flm_solve_arguments *args, flm_trajectories *s,
+                                flm_step *step) {
+    flm_make_interpolant(s, step);
+    flm_arm_events(s, step);
+    flm_bracket b;
+    FLM_EACH_SLOT (l) {
+        b.low[l] = 0;
+        b.high[l] = 1;
+        b.halvings[l] = step->interrupted[l] = 0;
+        b.searching[l] = step->accepted[l];
+        FLM_EACH (e, FLM_EVENTS) b.high_values[e][l] = step->fired[e][l] = 0;
+    }
+    FLM_NO_UNROLL
+    for (int sample = 1; flm_any_slot(b.searching); sample++) {
+        const real sampled = flm_smaller((real)sample / args->event_samples, 1);
+        flm_states y;
+        FLM_EACH_SLOT (l)
+            b.theta[l] = flm_choose(step->interrupted[l], 0.5 * (b.low[l] + b.high[l]), sampled);
+        FLM_EACH_ENTRY (i, l) y[i][l] = flm_interpolate(s, step, b.theta[l], i, l);
+        FLM_EACH_SLOT (l)
+            flm_slot_events(&s->inputs, s->t[l] + b.theta[l] * step->h[l], y, b.values, l);
+        FLM_EACH_SLOT (l) flm_narrow(s, step, &b, l);
+    }
+    if (flm_any_slot(step->interrupted)) flm_cut_steps(s, step, &b);
+}

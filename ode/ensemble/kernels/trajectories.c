@@ -1,0 +1,112 @@
+/* What the parts of a solve share: the trajectories in the slots, and the step that they attempt.
+ *
+ * A stepper defines flm_take_step, which fills `next` and, if steps adapt, `error`, and
+ * flm_make_interpolant, which fills `dense` from what that left in `k`. */
+
+/* Beside the outcomes, the states of a slot. */
+enum { FLM_RUNNING = -1, FLM_VACANT = -2 };
+
+#define FLM_EVENT_ROOM FLM_AT_LEAST_ONE(FLM_EVENTS)
+
+typedef struct {
+    flm_states u;
+    flm_states f;     /* the rates at the start of a step */
+    flm_states carry; /* what rounding took from u, for a stepper that keeps count */
+    flm_inputs inputs;
+    flm_reals accumulators[FLM_AT_LEAST_ONE(FLM_ACCUMULATORS)];
+
+    /* Adaptive time is t + t_rest, a compensated sum. Fixed time is origin + taken * step. */
+    flm_reals t, t_rest, origin;
+    flm_reals start, end;
+    flm_reals target;    /* the next time that a step must end on */
+    flm_reals step;      /* the size to try next, signed as the span is */
+    flm_reals log_error; /* of the last accepted step */
+    flm_reals next_save;
+
+    /* Of each event: its latest value, the side of zero that it counts as being on, and the size
+     * up to which the value is still the zero at which it just fired. */
+    flm_reals event_value[FLM_EVENT_ROOM], side[FLM_EVENT_ROOM], band[FLM_EVENT_ROOM];
+    flm_reals event_time;
+
+    flm_integers status, accepted, rejected, events;
+    flm_integers taken, planned; /* fixed steps from the origin, and in all to the target */
+    flm_integers row, first_row, stop;
+    flm_integers fresh;   /* has no step size yet */
+    flm_integers stale;   /* f is not that of the present u and p */
+    flm_integers at_edge; /* the rates may jump at t */
+    flm_integers unarmed; /* the events' sides must be found again */
+    flm_integers passed;  /* the latest event left the state as it was */
+    flm_integers stalls;  /* events in a row that took no time */
+    flm_integers offset;  /* of the trajectory from `first` */
+
+    int64_t first; /* the team's first trajectory in the arrays */
+    int careful;   /* fixed steps still to be taken one by one, in search of a failure */
+} flm_trajectories;
+
+typedef struct {
+    flm_states k[FLM_DENSE_STAGES];
+    flm_states next, next_f, error;
+    flm_states dense[FLM_DEGREE]; /* u(theta) = u + the sum of dense[m] theta^(m + 1) */
+    flm_states across;            /* from just before an event to just after it */
+    flm_reals h, reached;
+    flm_reals fraction; /* of h that was kept: less than 1 after an event */
+    flm_integers lands; /* on the target */
+    flm_integers diverged, accepted, interrupted;
+    flm_integers fired[FLM_EVENT_ROOM];
+} flm_step;
+
+FLM_INLINE bool flm_runs(const flm_trajectories *s, int l) { return s->status[l] == FLM_RUNNING; }
+
+/* A trajectory keeps the first reason that it had to end. */
+FLM_INLINE void flm_end_if(bool condition, flm_trajectories *s, int l, int outcome) {
+    s->status[l] = flm_choose_integer(condition & flm_runs(s, l), outcome, s->status[l]);
+}
+
+FLM_INLINE real flm_direction(const flm_trajectories *s, int l) { return copysign(1, s->step[l]); }
+
+FLM_INLINE bool flm_has_reached(const flm_trajectories *s, int l, real now, real time) {
+    return flm_direction(s, l) * (time - now) <= 0;
+}
+
+/* Rates may jump at a stop. On either side of one they are taken from just inside the step, so that
+ * it does not matter how the user's comparison treats the stop itself. */
+FLM_INLINE real flm_time_inside(bool at_stop, real t, real inwards) {
+    const real inset = 8 * FLM_EPSILON * flm_larger(fabs(t), fabs(inwards)) + FLM_REAL_MIN;
+    return flm_choose(at_stop, t + copysign(inset, inwards), t);
+}
+
+FLM_INLINE real flm_stage_time(const flm_trajectories *s, const flm_step *step, real c, int l) {
+    const real h = step->h[l];
+    if (c == 0) return flm_time_inside(FLM_STOPS && s->at_edge[l], s->t[l], h);
+    return flm_time_inside(FLM_STOPS && c == 1 && step->lands[l], s->t[l] + c * h, -h);
+}
+
+FLM_INLINE void flm_stage_rates(const flm_trajectories *s, const flm_step *step, real c,
+                                const flm_states u, flm_states f) {
+    flm_reals t;
+    FLM_EACH_SLOT (l) t[l] = flm_stage_time(s, step, c, l);
+    flm_rates_at(&s->inputs, t, u, f);
+}
+
+/* The sum of weights[j] k[j] over the first `count` stages. The weights are a tableau's, known to
+ * the compiler, so the terms with a zero vanish; and adding to -0 costs nothing. */
+FLM_INLINE real flm_weigh(const real *weights, int count, const flm_states *k, int i, int l) {
+    real sum = -0.0;
+    FLM_EACH (j, count)
+        if (weights[j] != 0) sum += weights[j] * k[j][i][l];
+    return sum;
+}
+
+/* Row `index` of a tableau's matrix. */
+#define FLM_ROW(matrix, index) (&(matrix)[(index)*FLM_DENSE_STAGES])
+
+FLM_INLINE real flm_interpolate(const flm_trajectories *s, const flm_step *step, real theta, int i,
+                                int l) {
+    real sum = step->dense[FLM_DEGREE - 1][i][l];
+    FLM_EACH (m, FLM_DEGREE - 1) sum = sum * theta + step->dense[FLM_DEGREE - 2 - m][i][l];
+    return flm_choose(theta == step->fraction[l], step->next[i][l], s->u[i][l] + theta * sum);
+}
+
+FLM_INLINE real flm_tolerance(const flm_solve_arguments *args, int i, real size) {
+    return args->absolute_tolerances[i] + args->relative_tolerances[i] * size;
+}

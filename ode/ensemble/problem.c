@@ -1,0 +1,206 @@
+#include "ode/ensemble/problem.h"
+
+#include "ode/equations/functions.h"
+#include "ode/equations/model.h"
+#include "src/core/memory.h"
+#include "src/device/token.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_OWN_VALUES = 256, MAX_SHARED_PARAMETERS = 1 << 24, MAX_EVENTS = 32 };
+
+static const struct {
+    const char *option, *type, *label;
+} roles[FLM_ROLES] = {{"rates", "flm_rates", "the option rates"},
+                      {"jacobian", "flm_jacobian", "the option jacobian"},
+                      {"noise", "flm_noise", "the option noise"},
+                      {"events", "flm_events", "the option events"},
+                      {"on_step", "flm_hook", "the option on_step"},
+                      {"on_stop", "flm_hook", "the option on_stop"},
+                      {"on_event", "flm_hook", "the option on_event"}};
+
+static bool mentions(const char *text, const char *name) {
+    for (flm_token token; text && (token = flm_token_at(text)).length; text += token.length)
+        if (token.kind == FLM_TOKEN_NAME && flm_token_is(token, name)) return true;
+    return false;
+}
+
+static flm_status check_count(const char *option, int count, int limit) {
+    if (count < 0) return flm_fail(FLM_ERROR_ARGUMENT, "%s is %d, below 0", option, count);
+    if (count <= limit) return FLM_OK;
+    return flm_fail(FLM_ERROR_LIMIT, "%s is %d, past the limit of %d", option, count, limit);
+}
+
+static flm_status read_sizes(flm_problem *problem, const flm_ensemble_options *given) {
+    const int states = given->model ? given->model->info.states : given->states;
+    if (given->states && given->states != states)
+        return flm_fail(FLM_ERROR_ARGUMENT, "states is %d, but the model has %d; leave it out",
+                        given->states, states);
+    if (!states) return flm_fail(FLM_ERROR_ARGUMENT, "states is 0; give the size of the system");
+    FLM_TRY(check_count("states", states, FLM_MAX_STATES));
+    FLM_TRY(check_count("parameters", given->parameters, MAX_OWN_VALUES));
+    FLM_TRY(check_count("shared_parameters", given->shared_parameters, MAX_SHARED_PARAMETERS));
+    FLM_TRY(check_count("accumulators", given->accumulators, MAX_OWN_VALUES));
+    FLM_TRY(check_count("wiener_processes", given->wiener_processes, MAX_OWN_VALUES));
+    FLM_TRY(check_count("event_count", given->event_count, MAX_EVENTS));
+    problem->states = states;
+    problem->parameters = given->parameters;
+    problem->shared_parameters = given->shared_parameters;
+    problem->accumulators = given->accumulators;
+    problem->wiener_processes = given->wiener_processes;
+    problem->events = given->events ? FLM_MAX(given->event_count, 1) : 0;
+    return FLM_OK;
+}
+
+static flm_status check_combination(const flm_ensemble_options *given) {
+    const struct {
+        bool wrong;
+        const char *message;
+    } rules[] = {
+        {!given->text && !given->model, "an ensemble needs a text or a model"},
+        {given->model && given->rates, "rates is given beside a model, which has its own"},
+        {given->parameter_names && !given->model, "parameter_names needs a model"},
+        {given->parameter_names && !given->parameters,
+         "parameter_names is given, but parameters, their number, is 0"},
+        {given->model && given->parameters && !given->parameter_names,
+         "a model's parameters need parameter_names"},
+        {given->wiener_processes && !given->noise, "wiener_processes needs a function in noise"},
+        {given->event_count && !given->events, "event_count needs a function in events"},
+        {given->crossings && !given->events, "crossings needs a function in events"},
+        {given->on_event && !given->events, "on_event needs a function in events"}};
+    for (int i = 0; i < FLM_LENGTH(rules); i++)
+        if (rules[i].wrong) return flm_fail(FLM_ERROR_ARGUMENT, "%s", rules[i].message);
+    return FLM_OK;
+}
+
+static flm_status read_functions(flm_problem *problem, const flm_ensemble_options *given) {
+    const char *rates = given->rates || given->model ? given->rates : "rates";
+    const char *const names[FLM_ROLES] = {rates,          given->jacobian, given->noise,
+                                          given->events,  given->on_step,  given->on_stop,
+                                          given->on_event};
+    for (int role = 0; role < FLM_ROLES; role++) {
+        if (names[role] && !mentions(given->text, names[role]))
+            return flm_fail(FLM_ERROR_ARGUMENT,
+                            "the text has no function '%.60s'; the option %s takes the name of one",
+                            names[role], roles[role].option);
+        FLM_TRY(flm_string_copy(names[role], &problem->functions[role]));
+    }
+    return flm_string_copy(given->text, &problem->text);
+}
+
+static flm_status read_model(flm_problem *problem, const flm_ensemble_options *given) {
+    FLM_TRY(flm_model_copy(given->model, &problem->model));
+    FLM_TRY(FLM_NEW(problem->varying, problem->parameters));
+    for (int k = 0; k < problem->parameters; k++) {
+        FLM_TRY(flm_model_find_parameter(given->model, given->parameter_names[k],
+                                         &problem->varying[k]));
+        for (int j = 0; j < k; j++)
+            if (problem->varying[j] == problem->varying[k])
+                return flm_fail(FLM_ERROR_ARGUMENT, "parameter_names has '%s' twice",
+                                given->parameter_names[k]);
+    }
+    return FLM_OK;
+}
+
+static flm_status read_mass(flm_problem *problem, const double *mass) {
+    const int n = problem->states;
+    FLM_TRY(FLM_NEW(problem->mass, n * n));
+    for (int i = 0; i < n * n; i++) {
+        if (!isfinite(mass[i]))
+            return flm_fail(FLM_ERROR_ARGUMENT, "mass[%d][%d] is not finite", i / n, i % n);
+        problem->mass[i] = mass[i];
+    }
+    return FLM_OK;
+}
+
+static flm_status read_crossings(flm_problem *problem, const flm_crossing *crossings) {
+    FLM_TRY(FLM_NEW(problem->crossings, problem->events));
+    for (int e = 0; crossings && e < problem->events; e++) {
+        if ((unsigned)crossings[e] > FLM_CROSS_DOWN)
+            return flm_fail(FLM_ERROR_ARGUMENT, "crossings[%d] is %d, which is no flm_crossing", e,
+                            (int)crossings[e]);
+        problem->crossings[e] = (crossings[e] == FLM_CROSS_UP) - (crossings[e] == FLM_CROSS_DOWN);
+    }
+    return FLM_OK;
+}
+
+flm_status flm_problem_init(flm_problem *problem, const flm_ensemble_options *options) {
+    *problem = (flm_problem){0};
+    FLM_TRY(check_combination(options));
+    FLM_TRY(read_sizes(problem, options));
+    FLM_TRY(read_functions(problem, options));
+    if (options->model) FLM_TRY(read_model(problem, options));
+    if (options->mass) FLM_TRY(read_mass(problem, options->mass));
+    return read_crossings(problem, options->crossings);
+}
+
+void flm_problem_free(flm_problem *problem) {
+    free(problem->text);
+    for (int role = 0; role < FLM_ROLES; role++) free(problem->functions[role]);
+    flm_model_destroy(problem->model);
+    free(problem->varying);
+    free(problem->mass);
+    free(problem->crossings);
+}
+
+/* Past these sizes registers run out, and unrolled code takes many seconds to compile. */
+bool flm_problem_rolls(const flm_problem *problem, flm_problem_use use) {
+    return use.jacobian ? problem->states > 8 : problem->states * use.evaluations > 128;
+}
+
+static void write_model(const flm_problem *problem, flm_problem_use use, flm_source *source) {
+    const flm_model_functions wanted = {.varying = problem->varying,
+                                        .varying_count = problem->parameters,
+                                        .jacobian =
+                                            use.jacobian && !problem->functions[FLM_JACOBIAN],
+                                        .gates = use.gates};
+    const flm_status status = flm_model_write_functions(problem->model, wanted, source, NULL);
+    if (status) source->text.status = status;
+    flm_text_add(&source->text, "FLM_INLINE void flm_user_rates(flm_rates *x) {\n"
+                                "    flm_model_rates(x->t, x->u, x->p, x->du);\n}\n");
+    if (!wanted.jacobian) return;
+    flm_text_add(&source->text, "FLM_INLINE void flm_user_jacobian(flm_jacobian *x) {\n"
+                                "    real dfdt[FLM_STATES];\n"
+                                "    flm_model_jacobian(x->t, x->u, x->p, x->dfdu[0], dfdt);\n}\n");
+}
+
+/* The call goes in as a user's text, in which some names are respelt. A hook that is not there
+ * does nothing. */
+static void write_call(const flm_problem *problem, flm_role role, flm_source *source) {
+    const char *name = problem->functions[role];
+    if (!name && role < FLM_ON_STEP) return;
+    flm_text call = {0};
+    flm_text_printf(&call, "FLM_INLINE void flm_user_%s(%s *flm_x) { %s(flm_x); }",
+                    roles[role].option, roles[role].type, name ? name : "(void)");
+    flm_source_user(source, roles[role].label, flm_text_string(&call));
+    if (call.status) source->text.status = call.status;
+    flm_text_free(&call);
+}
+
+/* About how many operations the rates take. */
+static int64_t length_of_rates(const flm_problem *problem) {
+    return problem->model ? problem->model->graph.count : (int64_t)strlen(problem->text) / 8;
+}
+
+void flm_problem_write(const flm_problem *problem, flm_problem_use use, flm_source *source) {
+    const bool rolled = flm_problem_rolls(problem, use);
+    const int evaluations = use.evaluations + (use.jacobian ? problem->states : 0);
+    flm_source_define(source, "FLM_STATES", problem->states);
+    flm_source_define(source, "FLM_PARAMETERS", problem->parameters);
+    flm_source_define(source, "FLM_SHARED_PARAMETERS", problem->shared_parameters);
+    flm_source_define(source, "FLM_WIENER_PROCESSES", problem->wiener_processes);
+    flm_source_define(source, "FLM_JACOBIAN",
+                      use.jacobian && (problem->model || problem->functions[FLM_JACOBIAN]));
+    flm_source_define(source, "FLM_AUTONOMOUS", !problem->model && !mentions(problem->text, "t"));
+    flm_source_define(source, "FLM_ROLLED", rolled);
+    flm_source_define(source, "FLM_LONG_RATES",
+                      evaluations > 1 && (rolled || evaluations * length_of_rates(problem) > 2500));
+    flm_source_include(source, "ode/ensemble/kernels/interface.c");
+    if (problem->model) write_model(problem, use, source);
+    if (problem->text) flm_source_user(source, "text", problem->text);
+    for (int role = 0; role < FLM_ROLES; role++) write_call(problem, role, source);
+    flm_source_include(source, "ode/ensemble/kernels/arguments.h");
+    flm_source_include(source, "ode/ensemble/kernels/slots.c");
+    flm_source_include(source, "ode/ensemble/kernels/system.c");
+}

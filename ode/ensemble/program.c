@@ -1,0 +1,149 @@
+#include "ode/ensemble/program.h"
+
+#include "ode/ensemble/methods.h"
+#include "src/core/memory.h"
+
+#define NAMED(constant)                                                                            \
+    { #constant, constant }
+#define KERNELS "ode/ensemble/kernels/"
+
+typedef struct {
+    const char *name;
+    int value;
+} definition;
+
+static const definition public_constants[] = {NAMED(FLM_ARRAY_STATE),
+                                              NAMED(FLM_ARRAY_PARAMETERS),
+                                              NAMED(FLM_ARRAY_ACCUMULATORS),
+                                              NAMED(FLM_ARRAY_TIME),
+                                              NAMED(FLM_ARRAY_END_TIME),
+                                              NAMED(FLM_ARRAY_SAVED_TIMES),
+                                              NAMED(FLM_ARRAY_SAVED_STATES),
+                                              NAMED(FLM_ARRAY_OUTCOME),
+                                              NAMED(FLM_ARRAY_ACCEPTED_STEPS),
+                                              NAMED(FLM_ARRAY_REJECTED_STEPS),
+                                              NAMED(FLM_ARRAY_EVENTS),
+                                              NAMED(FLM_ARRAY_VALID_ROWS),
+                                              NAMED(FLM_OUTCOME_FINISHED),
+                                              NAMED(FLM_OUTCOME_TERMINATED),
+                                              NAMED(FLM_OUTCOME_NOT_FINITE),
+                                              NAMED(FLM_OUTCOME_STEP_TOO_SMALL),
+                                              NAMED(FLM_OUTCOME_TOO_MANY_STEPS),
+                                              NAMED(FLM_OUTCOME_NO_CONVERGENCE),
+                                              NAMED(FLM_OUTCOME_EVENTS_ACCUMULATE),
+                                              NAMED(FLM_OUTCOME_ROWS_FULL),
+                                              NAMED(FLM_OUTCOME_BAD_SPAN)};
+
+static const char *const steppers[] = {[FLM_EXPLICIT] = KERNELS "explicit.c",
+                                       [FLM_ROSENBROCK] = KERNELS "rosenbrock.c",
+                                       [FLM_ESDIRK] = KERNELS "esdirk.c",
+                                       [FLM_STOCHASTIC] = KERNELS "stochastic.c",
+                                       [FLM_GATED] = KERNELS "rush_larsen.c"};
+
+flm_problem_use flm_program_use(const flm_program *program) {
+    const flm_method_entry *method = &flm_methods[program->method];
+    const bool gates = method->family == FLM_GATED;
+    return (flm_problem_use){.evaluations = gates ? 1 : method->tableau->stages,
+                             .jacobian = flm_is_stiff(method),
+                             .gates = gates};
+}
+
+static void define_all(flm_source *source, const definition *definitions, int count) {
+    for (int i = 0; i < count; i++)
+        flm_source_define(source, definitions[i].name, definitions[i].value);
+}
+
+static void define_features(const flm_problem *problem, const flm_program *program,
+                            flm_source *source) {
+    const flm_family family = flm_methods[program->method].family;
+    const flm_tableau *tableau = flm_methods[program->method].tableau;
+    const bool watched =
+        problem->events || problem->functions[FLM_ON_STEP] || program->saving == FLM_SAVE_STEPS;
+    const definition features[] = {
+        {"FLM_STAGES", tableau->stages},
+        {"FLM_DENSE_STAGES", tableau->dense_stages},
+        {"FLM_DEGREE", tableau->degree},
+        {"FLM_ERROR_ORDER", tableau->error_order},
+        {"FLM_FIRST_SAME_AS_LAST", tableau->first_same_as_last || family == FLM_ESDIRK},
+        {"FLM_ITERATES", family == FLM_ESDIRK},
+        {"FLM_STOCHASTIC", family == FLM_STOCHASTIC},
+        {"FLM_CARRIES", family == FLM_GATED},
+        {"FLM_ADAPTIVE", program->adaptive},
+        {"FLM_COASTS", !watched && (family == FLM_EXPLICIT || family == FLM_STOCHASTIC)},
+        {"FLM_SAVES_AT_TIMES", program->saving == FLM_SAVE_AT_TIMES},
+        {"FLM_SAVES_STEPS", program->saving == FLM_SAVE_STEPS},
+        {"FLM_STOPS", program->stops},
+        {"FLM_MASS", problem->mass != NULL},
+        {"FLM_EVENTS", problem->events},
+        {"FLM_ACCUMULATORS", problem->accumulators},
+        {"FLM_HOOKS", flm_problem_has_hooks(problem)},
+        {"FLM_ON_STEP", problem->functions[FLM_ON_STEP] != NULL}};
+    define_all(source, features, FLM_LENGTH(features));
+    define_all(source, public_constants, FLM_LENGTH(public_constants));
+}
+
+static void write_matrix(flm_source *source, const char *name,
+                         const double (*matrix)[FLM_MAX_STAGES], int size) {
+    double packed[FLM_MAX_STAGES * FLM_MAX_STAGES];
+    for (int i = 0; i < size * size; i++) packed[i] = matrix[i / size][i % size];
+    flm_source_table(source, name, packed, size * size);
+}
+
+static void write_tableau(const flm_method_entry *method, flm_source *source) {
+    const flm_tableau *tableau = method->tableau;
+    const int size = tableau->dense_stages;
+    flm_source_table(source, "flm_c", tableau->c, size);
+    flm_source_table(source, "flm_b", tableau->b, size);
+    flm_source_table(source, "flm_e", tableau->e, size);
+    write_matrix(source, "flm_a", tableau->a, size);
+    double by_power[FLM_MAX_DEGREE * FLM_MAX_STAGES];
+    for (int i = 0; i < tableau->degree * size; i++)
+        by_power[i] = tableau->dense[i % size][i / size];
+    flm_source_table(source, "flm_dense", by_power, tableau->degree * size);
+    if (flm_is_stiff(method)) flm_source_table(source, "flm_gamma", &tableau->gamma, 1);
+    if (method->family == FLM_ESDIRK)
+        write_matrix(source, "flm_predictor", tableau->predictor, size);
+    if (method->family != FLM_ROSENBROCK) return;
+    flm_source_table(source, "flm_d", tableau->d, size);
+    write_matrix(source, "flm_coupling", tableau->coupling, size);
+}
+
+static void write_stepper(const flm_problem *problem, const flm_program *program,
+                          flm_source *source) {
+    const flm_method_entry *method = &flm_methods[program->method];
+    if (method->family == FLM_STOCHASTIC)
+        flm_source_include(source, KERNELS "random.c");
+    else if (method->family != FLM_GATED)
+        write_tableau(method, source);
+    if (problem->mass)
+        flm_source_table(source, "flm_mass", problem->mass, problem->states * problem->states);
+    if (flm_is_stiff(method)) {
+        const bool large = flm_problem_rolls(problem, flm_program_use(program));
+        flm_source_include(source, large ? KERNELS "large_lu.c" : KERNELS "small_lu.c");
+        flm_source_include(source, KERNELS "implicit.c");
+    }
+    flm_source_include(source, steppers[method->family]);
+}
+
+flm_status flm_program_build(flm_context *context, flm_precision precision,
+                             const flm_problem *problem, const flm_program *program,
+                             flm_kernel *kernel) {
+    flm_source source = {.name = "ensemble",
+                         .precision = precision,
+                         .lanes = program->lanes,
+                         .register_cap = program->register_cap};
+    define_features(problem, program, &source);
+    flm_problem_write(problem, flm_program_use(program), &source);
+    flm_source_include(&source, KERNELS "trajectories.c");
+    write_stepper(problem, program, &source);
+    flm_source_include(&source,
+                       program->adaptive ? KERNELS "adaptive_steps.c" : KERNELS "fixed_steps.c");
+    flm_source_include(&source, KERNELS "saves.c");
+    if (problem->events) {
+        flm_source_table(&source, "flm_crossings", problem->crossings, problem->events);
+        flm_source_include(&source, KERNELS "events.c");
+    }
+    flm_source_include(&source, KERNELS "hooks.c");
+    flm_source_include(&source, KERNELS "driver.c");
+    return flm_kernel_build(context, &source, "flm_ensemble_solve", kernel);
+}

@@ -1,0 +1,23 @@
+/* Composing the kernel of a solve from the parts that it needs. */
+#ifndef FLM_ODE_ENSEMBLE_PROGRAM_H
+#define FLM_ODE_ENSEMBLE_PROGRAM_H
+
+#include "ode/ensemble/problem.h"
+#include "src/device/kernel.h"
+
+typedef enum { FLM_SAVE_NOTHING, FLM_SAVE_AT_TIMES, FLM_SAVE_STEPS } flm_saving;
+
+/* All that decides the kernel, besides the system. Only ints, so that two compare as bytes. */
+typedef struct {
+    flm_method method;
+    flm_saving saving;
+    int adaptive, stops, lanes, register_cap;
+} flm_program;
+
+flm_problem_use flm_program_use(const flm_program *program);
+
+flm_status flm_program_build(flm_context *context, flm_precision precision,
+                             const flm_problem *problem, const flm_program *program,
+                             flm_kernel *kernel);
+
+#endif

@@ -1,0 +1,191 @@
+/* From a solve's options to its kernel and that kernel's arguments. */
+#include "ode/ensemble/options.h"
+#include "ode/ensemble/schedule.h"
+#include "src/core/memory.h"
+#include "src/device/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SPARE_STEPS = 1000000, DEFAULT_EVENT_SAMPLES = 4 };
+
+/* Small enough to mean nothing, and its reciprocal is still far from overflow. */
+static double negligible(flm_precision precision) {
+    return precision == FLM_SINGLE ? 1e-30 : 1e-290;
+}
+
+/* A lone trajectory of a large system runs, and compiles, faster as scalar code. */
+static int choose_lanes(const flm_ensemble *ensemble, const flm_program *program) {
+    const flm_problem *problem = &ensemble->problem;
+    const bool large = problem->model || flm_problem_rolls(problem, flm_program_use(program));
+    if (!ensemble->context->gpu && large && ensemble->info.trajectories == 1) return 1;
+    return flm_default_lanes(ensemble->context, ensemble->info.precision);
+}
+
+static flm_status compile(flm_ensemble *ensemble, const flm_solve_options *options,
+                          const flm_schedule *schedule) {
+    flm_program program = {.method = options->method,
+                           .saving = options->save_steps    ? FLM_SAVE_STEPS
+                                     : schedule->save_count ? FLM_SAVE_AT_TIMES
+                                                            : FLM_SAVE_NOTHING,
+                           .adaptive = !options->step,
+                           .stops = schedule->stop_count || ensemble->problem.model,
+                           .register_cap = ensemble->context->gpu ? options->register_cap : 0};
+    program.lanes = options->lanes ? options->lanes : choose_lanes(ensemble, &program);
+    if (ensemble->solver.function && !memcmp(&program, &ensemble->program, sizeof program))
+        return FLM_OK;
+    flm_kernel kernel;
+    FLM_TRY(flm_program_build(ensemble->context, ensemble->info.precision, &ensemble->problem,
+                              &program, &kernel));
+    ensemble->program = program;
+    ensemble->solver = kernel;
+    ensemble->info.lanes = kernel.info.lanes;
+    ensemble->info.registers = kernel.info.registers;
+    ensemble->info.local_bytes = kernel.info.local_bytes;
+    return FLM_OK;
+}
+
+static double pick(const double *each, int i, double common, double fallback) {
+    return each ? each[i] : common ? common : fallback;
+}
+
+static flm_status find_tolerances(flm_ensemble *ensemble, const flm_solve_options *options,
+                                  double *absolute, double *relative) {
+    const flm_precision precision = ensemble->info.precision;
+    const bool single = precision == FLM_SINGLE;
+    const double least = 4 * flm_epsilon(precision);
+    for (int i = 0; i < ensemble->info.states; i++) {
+        absolute[i] = pick(options->absolute_tolerances, i, options->absolute_tolerance,
+                           single ? 1e-6 : 1e-9);
+        relative[i] = pick(options->relative_tolerances, i, options->relative_tolerance,
+                           single ? 1e-4 : 1e-6);
+        if (!absolute[i] && !relative[i])
+            return flm_fail(FLM_ERROR_ARGUMENT,
+                            "absolute_tolerances[%d] and relative_tolerances[%d] are both 0", i, i);
+        if (relative[i] && relative[i] < least && !ensemble->gave_notice) {
+            flm_notify(ensemble->context->listener,
+                       "a relative tolerance of %g is below what %s precision can give; using %.2g",
+                       relative[i], flm_precision_name(precision), least);
+            ensemble->gave_notice = true;
+        }
+        absolute[i] = fmax(absolute[i], negligible(precision));
+        relative[i] = fmax(relative[i], least);
+    }
+    return FLM_OK;
+}
+
+/* Takes `constants` over. A solve that repeats the last one's uploads nothing. */
+static flm_status upload(flm_ensemble *ensemble, double *constants, int64_t count) {
+    const bool same = count == ensemble->constant_count &&
+                      !memcmp(constants, ensemble->host_constants, count * sizeof *constants);
+    free(ensemble->host_constants);
+    ensemble->host_constants = constants;
+    if (same) return FLM_OK;
+    flm_device_free(ensemble->context, ensemble->constants);
+    const flm_status status = flm_device_new_reals(ensemble->context, ensemble->info.precision,
+                                                   constants, count, &ensemble->constants);
+    ensemble->constant_count = status ? 0 : count;
+    return status;
+}
+
+/* Puts the tolerances, the columns and the times into one array on the device. */
+static flm_status pass_constants(flm_ensemble *ensemble, const flm_solve_options *options,
+                                 const flm_schedule *schedule, flm_solve_arguments *arguments) {
+    const int states = ensemble->info.states;
+    double absolute[FLM_MAX_STATES], relative[FLM_MAX_STATES], columns[FLM_MAX_STATES];
+    FLM_TRY(find_tolerances(ensemble, options, absolute, relative));
+    for (int i = 0; i < states; i++) columns[i] = options->saved_components ? -1 : i;
+    for (int k = 0; k < options->saved_component_count; k++)
+        columns[options->saved_components[k]] = k;
+    const struct {
+        const double *values;
+        int count;
+        const real **argument;
+    } parts[] = {{absolute, states, &arguments->absolute_tolerances},
+                 {relative, states, &arguments->relative_tolerances},
+                 {columns, states, &arguments->columns},
+                 {schedule->save_times, schedule->save_count, &arguments->save_times},
+                 {schedule->stop_times, schedule->stop_count, &arguments->stop_times},
+                 {schedule->stop_indices, schedule->stop_count, &arguments->stop_indices}};
+    int64_t starts[FLM_LENGTH(parts) + 1] = {0};
+    for (int i = 0; i < FLM_LENGTH(parts); i++) starts[i + 1] = starts[i] + parts[i].count;
+    double *constants;
+    FLM_TRY(FLM_NEW(constants, starts[FLM_LENGTH(parts)]));
+    for (int i = 0; i < FLM_LENGTH(parts); i++)
+        memcpy(constants + starts[i], parts[i].values, parts[i].count * sizeof *constants);
+    FLM_TRY(upload(ensemble, constants, starts[FLM_LENGTH(parts)]));
+    for (int i = 0; i < FLM_LENGTH(parts); i++)
+        *parts[i].argument = flm_real_at(ensemble->info.precision, ensemble->constants, starts[i]);
+    return FLM_OK;
+}
+
+static int32_t limit_steps(const flm_solve_options *options, const flm_schedule *schedule) {
+    if (options->max_steps) return (int32_t)options->max_steps;
+    const double longest = options->step ? options->step : options->max_step;
+    const double needed = longest ? fabs(options->end - options->start) / longest : 0;
+    return (int32_t)fmin(needed + schedule->stop_count + schedule->save_count + SPARE_STEPS,
+                         INT32_MAX);
+}
+
+static flm_solve_arguments arguments_of(const flm_ensemble *ensemble,
+                                        const flm_solve_options *options,
+                                        const flm_schedule *schedule) {
+    const flm_precision precision = ensemble->info.precision;
+    const int rows = options->save_steps ? options->save_steps : schedule->save_count;
+    const int components =
+        options->saved_components ? options->saved_component_count : ensemble->info.states;
+    return (flm_solve_arguments){
+        .count = ensemble->info.trajectories,
+        .first_trajectory = ensemble->info.first_trajectory,
+        .seed = options->seed,
+        .shared = ensemble->shared,
+        .start = flm_scalar_of(precision, options->start),
+        .end = flm_scalar_of(precision, options->end),
+        .step = flm_scalar_of(precision, options->step ? options->step : options->first_step),
+        .min_step = flm_scalar_of(precision, fmax(options->min_step, negligible(precision))),
+        .max_step = flm_scalar_of(precision, options->max_step ? options->max_step : INFINITY),
+        .own_start = options->own_start,
+        .own_end = options->own_end,
+        .order = schedule->order,
+        .max_steps = limit_steps(options, schedule),
+        .rows = rows,
+        .saved_components = rows ? components : 0,
+        .stop_count = schedule->stop_count,
+        .event_samples = options->event_samples ? options->event_samples : DEFAULT_EVENT_SAMPLES};
+}
+
+static flm_status solve(flm_ensemble *ensemble, const flm_solve_options *options,
+                        const flm_schedule *schedule) {
+    flm_solve_arguments arguments = arguments_of(ensemble, options, schedule);
+    FLM_TRY(pass_constants(ensemble, options, schedule, &arguments));
+    FLM_TRY(compile(ensemble, options, schedule));
+    ensemble->info.rows = ensemble->info.saved_components = 0;
+    const int64_t values = (int64_t)arguments.rows * arguments.saved_components;
+    flm_status status =
+        flm_array_resize(ensemble, FLM_ARRAY_SAVED_STATES, values, options->statistics_only);
+    if (!status)
+        status = flm_array_resize(ensemble, FLM_ARRAY_SAVED_TIMES, arguments.rows,
+                                  options->statistics_only);
+    if (!status) status = flm_batches_run(ensemble, arguments);
+    if (status) {
+        ensemble->arrays[FLM_ARRAY_SAVED_STATES].width = 0;
+        ensemble->arrays[FLM_ARRAY_SAVED_TIMES].width = 0;
+        return status;
+    }
+    ensemble->info.rows = arguments.rows;
+    ensemble->info.saved_components = arguments.saved_components;
+    return FLM_OK;
+}
+
+flm_status flm_ensemble_solve_sized(flm_ensemble *ensemble, const flm_solve_options *options,
+                                    size_t size) {
+    FLM_REQUIRE(ensemble);
+    flm_solve_options given;
+    FLM_TRY(flm_options_read(&given, sizeof given, options, size));
+    FLM_TRY(flm_solve_options_check(ensemble, &given));
+    flm_schedule schedule;
+    flm_status status = flm_schedule_make(ensemble, &given, &schedule);
+    if (!status) status = solve(ensemble, &given, &schedule);
+    flm_schedule_free(&schedule);
+    return status;
+}

@@ -1,0 +1,69 @@
+/* Timing a solve with several layouts on the device. */
+#include "ode/ensemble/ensemble.h"
+#include "src/core/clock.h"
+#include "src/core/memory.h"
+
+#include <math.h>
+
+enum { INPUTS = FLM_ARRAY_TIME + 1, TIMED_RUNS = 2 };
+
+/* The register cap matters more than the block. */
+static const flm_ensemble_tuning gpu_settings[] = {
+    {128, 0, 0}, {64, 0, 0}, {256, 0, 0}, {128, 128, 0}, {128, 96, 0}, {128, 64, 0}, {128, 40, 0}};
+
+static flm_status restore(flm_ensemble *ensemble, double *const inputs[INPUTS]) {
+    for (int array = 0; array < INPUTS; array++)
+        FLM_TRY(flm_ensemble_set(ensemble, array, inputs[array]));
+    return FLM_OK;
+}
+
+/* The first run compiles, and is not timed. */
+static flm_status time_setting(flm_ensemble *ensemble, flm_solve_options options,
+                               double *const inputs[INPUTS], flm_ensemble_tuning *setting) {
+    options.lanes = setting->lanes;
+    options.register_cap = setting->register_cap;
+    setting->seconds = INFINITY;
+    for (int run = 0; run <= TIMED_RUNS; run++) {
+        const double start = flm_seconds();
+        FLM_TRY(flm_ensemble_solve(ensemble, &options));
+        FLM_TRY(flm_context_wait(ensemble->context));
+        if (run) setting->seconds = fmin(setting->seconds, flm_seconds() - start);
+        FLM_TRY(restore(ensemble, inputs));
+    }
+    return FLM_OK;
+}
+
+static flm_status find_best(flm_ensemble *ensemble, const flm_solve_options *options,
+                            double *const inputs[INPUTS], flm_ensemble_tuning *best) {
+    const int lanes = flm_default_lanes(ensemble->context, ensemble->info.precision);
+    const flm_ensemble_tuning cpu_settings[] = {
+        {lanes, 0, 0}, {lanes / 2, 0, 0}, {2 * lanes, 0, 0}};
+    const bool gpu = ensemble->context->gpu;
+    for (int i = 0; i < (gpu ? FLM_LENGTH(gpu_settings) : FLM_LENGTH(cpu_settings)); i++) {
+        flm_ensemble_tuning setting = gpu ? gpu_settings[i] : cpu_settings[i];
+        FLM_TRY(time_setting(ensemble, *options, inputs, &setting));
+        if (!i || setting.seconds < best->seconds) *best = setting;
+    }
+    return FLM_OK;
+}
+
+flm_status flm_ensemble_tune_sized(flm_ensemble *ensemble, const flm_solve_options *options,
+                                   size_t options_size, flm_ensemble_tuning *best,
+                                   size_t best_size) {
+    FLM_REQUIRE(ensemble);
+    FLM_REQUIRE(best);
+    flm_solve_options given;
+    FLM_TRY(flm_options_read(&given, sizeof given, options, options_size));
+    double *inputs[INPUTS] = {0};
+    flm_status status = FLM_OK;
+    for (int array = 0; array < INPUTS && !status; array++) {
+        status =
+            FLM_NEW(inputs[array], ensemble->arrays[array].width * ensemble->info.trajectories);
+        if (!status) status = flm_ensemble_get(ensemble, array, inputs[array]);
+    }
+    flm_ensemble_tuning found;
+    if (!status) status = find_best(ensemble, &given, inputs, &found);
+    if (!status) flm_info_write(best, best_size, &found, sizeof found);
+    for (int array = 0; array < INPUTS; array++) free(inputs[array]);
+    return status;
+}
