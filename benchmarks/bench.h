@@ -43,5 +43,6 @@ flm_status bench_measure(const bench_settings *settings, flm_status (*prepare)(v
 
 /* The files of rows/ define these, each ended by {0}. */
 extern const bench_row bench_ensembles[];
+extern const bench_row bench_ionic_rows[];
 
 #endif

@@ -20,6 +20,13 @@ typedef struct {
 
 static population *whole(const flm_cells *cells) { return (population *)cells; }
 
+flm_status flm_cell_check_voltage(const flm_model *model) {
+    if (model->info.voltage >= 0) return FLM_OK;
+    return flm_fail(FLM_ERROR_INPUT,
+                    "%s: no state is known to be the membrane potential; name the voltage",
+                    model->info.name);
+}
+
 void flm_cell_initial_state(const flm_model *model, double *state) {
     for (int i = 0; i < model->info.states; i++)
         state[i] =
@@ -57,10 +64,7 @@ flm_status flm_cells_get(const flm_cells *cells, int state, double *values) {
 
 static flm_status check_options(const flm_model *model, const flm_cells_options *options) {
     FLM_TRY(flm_precision_check(options->precision));
-    if (model->info.voltage < 0)
-        return flm_fail(FLM_ERROR_INPUT,
-                        "%s: no state is known to be the membrane potential; name the voltage",
-                        model->info.name);
+    FLM_TRY(flm_cell_check_voltage(model));
     if (!(options->longest_step > 0) || !isfinite(options->longest_step))
         return flm_fail(FLM_ERROR_ARGUMENT, "the time step must be positive, not %g",
                         options->longest_step);

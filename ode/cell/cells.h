@@ -94,6 +94,9 @@ typedef struct {
  * the end of the last period. `state` is as for flm_cells_fill. */
 flm_status flm_cell_prepace(const flm_model *model, flm_pacing pacing, double *state);
 
+/* Refuses a model that has no voltage. */
+flm_status flm_cell_check_voltage(const flm_model *model);
+
 /* The model's initial state as flm_cells_fill takes it: with the voltage in mV. */
 void flm_cell_initial_state(const flm_model *model, double *state);
 

@@ -47,7 +47,9 @@ static void sample(surveyor *self, flm_point point) {
     flm_walk_evaluate(&self->system.graph, &self->walk, &point);
     for (int i = 0; i < n; i++) {
         const double decay = -self->walk.values[self->roots[n + i]];
-        if (isfinite(decay)) self->found[i].decay = fmax(self->found[i].decay, decay);
+        if (!isfinite(decay)) continue;
+        self->found[i].decay = fmax(self->found[i].decay, decay);
+        self->found[i].growth = fmax(self->found[i].growth, -decay);
     }
 }
 
@@ -104,7 +106,8 @@ flm_status flm_cell_survey(const flm_model *model, flm_state_survey *states) {
     if (!status) status = build_step(&self);
     if (!status) {
         flm_cell_initial_state(model, self.state);
-        for (int i = 0; i < n; i++) states[i] = (flm_state_survey){0, self.state[i], self.state[i]};
+        for (int i = 0; i < n; i++)
+            states[i] = (flm_state_survey){0, 0, self.state[i], self.state[i]};
         run_beat(&self, &model->info);
     }
     free(self.roots);

@@ -5,7 +5,7 @@
 #include <fulmen/model.h>
 
 typedef struct {
-    double decay; /* the most that its rate falls by as it grows by 1, in 1/ms */
+    double decay, growth; /* the most that its rate falls, and rises, as it grows by 1; in 1/ms */
     double least, most;
 } flm_state_survey;
 

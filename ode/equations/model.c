@@ -183,7 +183,7 @@ static flm_status stimulus_effect(const flm_model *model, double time, double *e
 
 flm_status flm_model_first_pulse(const flm_model *model, double horizon, flm_pulse *pulse) {
     *pulse = (flm_pulse){0};
-    if (model->info.voltage < 0 || !model->info.stimulus) return FLM_OK;
+    if (model->info.voltage < 0) return FLM_OK;
     const double unit = model->info.time_unit, end = horizon / unit;
     double times[FLM_PULSE_SWITCHES + 1] = {0};
     int count;

@@ -1,14 +1,11 @@
 /* A pacing protocol: one event a line, as level, start, length, period and count. */
 #include "ode/equations/mmt/reader.h"
 
+#include "ode/equations/train.h"
+
 #include <math.h>
 
 enum { MAX_EVENTS = 1000 };
-
-typedef struct {
-    double level, start, length, period;
-    double count; /* 0 for ever */
-} event;
 
 static flm_status read_field(flm_mmt_reader *reader, const char *what, double *value) {
     const bool minus = flm_mmt_accept(reader, "-");
@@ -19,9 +16,9 @@ static flm_status read_field(flm_mmt_reader *reader, const char *what, double *v
 }
 
 /* `next` is when the event before ends, or NaN if it never does. */
-static flm_status read_event(flm_mmt_reader *reader, double next, event *read) {
-    *read = (event){.start = next};
-    FLM_TRY(read_field(reader, "an event's level", &read->level));
+static flm_status read_event(flm_mmt_reader *reader, double next, double *level, flm_train *read) {
+    *read = (flm_train){.start = next};
+    FLM_TRY(read_field(reader, "an event's level", level));
     if (!flm_mmt_accept(reader, "next"))
         FLM_TRY(read_field(reader, "an event's start", &read->start));
     if (isnan(read->start))
@@ -36,22 +33,6 @@ static flm_status read_event(flm_mmt_reader *reader, double next, event *read) {
     return flm_mmt_at_line_end(reader) ? FLM_OK : flm_mmt_unexpected(reader, "the end of the line");
 }
 
-static flm_expression is_on(flm_graph *graph, event when, flm_expression time) {
-    flm_expression since = flm_subtract(graph, time, flm_constant(graph, when.start));
-    flm_expression on = flm_binary(graph, FLM_OP_LESS_EQUAL, flm_constant(graph, 0), since);
-    if (when.period > 0) {
-        const flm_expression cycles = flm_unary(
-            graph, FLM_OP_FLOOR, flm_divide(graph, since, flm_constant(graph, when.period)));
-        since = flm_subtract(graph, since, flm_scale(graph, when.period, cycles));
-        if (when.count > 0)
-            on =
-                flm_binary(graph, FLM_OP_AND, on,
-                           flm_binary(graph, FLM_OP_LESS, cycles, flm_constant(graph, when.count)));
-    }
-    return flm_binary(graph, FLM_OP_AND, on,
-                      flm_binary(graph, FLM_OP_LESS, since, flm_constant(graph, when.length)));
-}
-
 flm_status flm_mmt_protocol(flm_mmt_reader *reader) {
     flm_builder *builder = reader->builder;
     flm_graph *graph = &builder->graph;
@@ -63,11 +44,13 @@ flm_status flm_mmt_protocol(flm_mmt_reader *reader) {
             return flm_mmt_fail(reader, "more than the limit of %d events", MAX_EVENTS);
         if (builder->time < 0)
             return flm_mmt_fail(reader, "a protocol needs a variable with 'bind time'");
-        event read;
-        FLM_TRY(read_event(reader, next, &read));
+        flm_train read;
+        double height;
+        FLM_TRY(read_event(reader, next, &height, &read));
         next = read.period > 0 ? NAN : read.start + read.length;
-        const flm_expression on = is_on(graph, read, flm_builder_value(builder, builder->time));
-        level = builder->protocol = flm_select(graph, on, flm_constant(graph, read.level), level);
+        const flm_expression on =
+            flm_train_is_on(graph, read, flm_builder_value(builder, builder->time));
+        level = builder->protocol = flm_select(graph, on, flm_constant(graph, height), level);
     }
     return FLM_OK;
 }
