@@ -19,7 +19,6 @@ static const char usage[] =
 static const bench_row *const groups[] = {
     bench_ensembles,
     bench_ionic_rows,
-    (const bench_row[]){{0}},
 };
 
 enum { MAX_ROWS = 64 };

@@ -12,6 +12,7 @@ typedef struct {
     int (*run)(int count, char **words);
 } cli_command;
 
+extern const cli_command cli_cell_command;
 extern const cli_command cli_devices_command;
 
 #endif

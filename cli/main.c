@@ -6,6 +6,7 @@
 #include <string.h>
 
 static const cli_command *const commands[] = {
+    &cli_cell_command,
     &cli_devices_command,
 };
 

@@ -13,6 +13,10 @@
  * 2. The margin for states other than the voltage allows for beats unlike the surveyed one. */
 static const double explicit_limit = 0.5, voltage_limit = 1.8;
 
+/* An implicit step is linearised, so it must be well short of the time in which a state grows by
+ * itself, and of that in which it crosses its range, as in a spark of calcium release. */
+static const double growth_limit = 0.5, swing_limit = 0.25;
+
 /* A state is slow if a beat moves it by less than this share of itself. */
 static const double slow_swing = 0.1;
 
@@ -32,15 +36,26 @@ int flm_pack_width(const flm_context *context, flm_precision precision) {
     return context->gpu ? 1 : context->vector_bytes / (int)flm_real_size(precision);
 }
 
+static double longest_step_for(const planner *self, int i) {
+    const flm_state_survey *state = &self->survey[i];
+    if (self->system.gates[i]) return INFINITY;
+    if (i == self->plan->voltage) return voltage_limit / fabs(state->decay);
+    const double crossing = (state->most - state->least) / state->speed;
+    const double implicit = fmin(growth_limit / fabs(state->growth), swing_limit * crossing);
+    return fmax(explicit_limit / fabs(state->decay), implicit);
+}
+
 static flm_status choose_stepping(planner *self, flm_listener listener) {
     flm_cell_plan *plan = self->plan;
     const char *name = self->model->info.name;
     const double dt = self->options->longest_step;
-    plan->stable_step = voltage_limit / self->survey[plan->voltage].decay;
+    plan->stable_step = INFINITY;
+    for (int i = 0; i < plan->states; i++)
+        plan->stable_step = fmin(plan->stable_step, longest_step_for(self, i));
     const double substeps = fmax(1, ceil(dt / plan->stable_step));
     if (substeps > MAX_SUBSTEPS)
         return flm_fail(FLM_ERROR_ARGUMENT,
-                        "%s: the voltage needs steps below %.3g ms; take a shorter step than %g ms",
+                        "%s: its cells need steps below %.3g ms; take a shorter step than %g ms",
                         name, plan->stable_step, dt);
     plan->substeps = substeps > 1;
     if (plan->substeps)

@@ -54,12 +54,13 @@ static void sample(surveyor *self, flm_point point) {
 }
 
 /* Takes the step that was sampled. Returns its size against the wanted one, or NaN. */
-static double take_step(surveyor *self) {
+static double take_step(surveyor *self, double dt) {
     double size = 0;
     for (int i = 0; i < self->system.count; i++) {
         flm_state_survey *found = &self->found[i];
         const double change = self->walk.values[self->roots[i]], value = self->state[i] += change;
         if (!isfinite(value)) return NAN;
+        found->speed = fmax(found->speed, fabs(change) / dt);
         found->least = fmin(found->least, value);
         found->most = fmax(found->most, value);
         const double scale = fabs(value) + 0.01 * (found->most - found->least);
@@ -89,7 +90,7 @@ static void run_beat(surveyor *self, const flm_model_info *info) {
         point.inputs[FLM_INPUT_STIMULUS] =
             time < info->stimulus_duration ? info->stimulus_amplitude : 0;
         sample(self, point);
-        const double size = take_step(self);
+        const double size = take_step(self, dt);
         if (isnan(size)) return;
         time += dt;
         const double stable = 0.5 / fabs(self->walk.values[self->roots[n + voltage]]);
@@ -107,7 +108,7 @@ flm_status flm_cell_survey(const flm_model *model, flm_state_survey *states) {
     if (!status) {
         flm_cell_initial_state(model, self.state);
         for (int i = 0; i < n; i++)
-            states[i] = (flm_state_survey){0, 0, self.state[i], self.state[i]};
+            states[i] = (flm_state_survey){.least = self.state[i], .most = self.state[i]};
         run_beat(&self, &model->info);
     }
     free(self.roots);

@@ -6,6 +6,7 @@
 
 typedef struct {
     double decay, growth; /* the most that its rate falls, and rises, as it grows by 1; in 1/ms */
+    double speed;         /* the most that it moves in a ms */
     double least, most;
 } flm_state_survey;
 
