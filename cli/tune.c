@@ -110,12 +110,7 @@ static int run(int count, char **words) {
         status = flm_context_create(
             &(flm_context_options){.device = asked.device ? asked.device : "cpu", .threads = 1},
             &context);
-    if (!status) {
-        flm_model_info model;
-        flm_model_describe(asked.region.model, &model);
-        asked.options.activation_threshold = model.activation_threshold;
-        status = find_pairs(context, &asked);
-    }
+    if (!status) status = find_pairs(context, &asked);
     flm_context_destroy(context);
     flm_model_destroy(asked.region.model);
     return cli_exit_status(status);

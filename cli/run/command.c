@@ -86,6 +86,7 @@ static flm_status restart(cli_run *run) {
 /* All that can be wrong with the input shows here, before any file is touched. */
 static flm_status prepare(cli_run *run, const request *asked) {
     FLM_TRY(start_device(run, asked));
+    FLM_TRY(flm_ranks_agree(run->ranks, cli_run_load_models(run)));
     FLM_TRY(flm_ranks_agree(run->ranks, run->first_rank ? make_grid(run) : FLM_OK));
     FLM_TRY(cli_run_start_tissue(run));
     cli_run_check_tissue(run);
@@ -137,6 +138,8 @@ static int run_case(int count, char **words) {
     cli_frames_free(&run.frames);
     cli_folder_close(&run.folder);
     flm_monodomain_destroy(run.tissue);
+    for (int i = 0; run.models && i < run.setup.tissue.count; i++) flm_model_destroy(run.models[i]);
+    free(run.models);
     flm_grid_destroy(run.grid);
     flm_context_destroy(run.context);
     flm_ranks_destroy(run.ranks);

@@ -21,7 +21,8 @@ typedef struct {
     flm_ranks *ranks;
     bool first_rank;
     flm_context *context;
-    flm_grid *grid; /* the whole, on the first rank */
+    flm_model **models; /* of each entry of the tissue; NULL where it is not excitable */
+    flm_grid *grid;     /* the whole, on the first rank */
     flm_monodomain *tissue;
     cli_notes notes;
     cli_folder folder;
@@ -33,6 +34,9 @@ typedef struct {
     double start_seconds; /* on the clock */
     double mesh_seconds, setup_seconds, loop_seconds, output_seconds;
 } cli_run;
+
+/* Loads `models`. It is not collective. */
+flm_status cli_run_load_models(cli_run *run);
 
 /* Makes `grid`, with every set and field that the case names. The first rank alone calls it. */
 flm_status cli_run_make_grid(cli_run *run);

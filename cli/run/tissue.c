@@ -2,7 +2,6 @@
 #include "cli/run/run.h"
 
 #include "petsc/world.h"
-#include "src/core/file.h"
 #include "src/core/memory.h"
 #include "src/core/names.h"
 
@@ -12,8 +11,7 @@
 
 typedef struct {
     cli_run *run;
-    flm_grid *grid;     /* this rank's part */
-    flm_model **models; /* of each entry; NULL where the tissue is not excitable */
+    flm_grid *grid; /* this rank's part */
 } builder;
 
 static void *allocate(builder *self, int64_t count, size_t size) {
@@ -82,18 +80,6 @@ static flm_status select_place(builder *self, const cli_place *place, flm_select
     return require_field(self, where->field, place->field.source);
 }
 
-static flm_status load_model(cli_run *run, const cli_cell_model *given, flm_model **model) {
-    char *path = NULL;
-    if (strpbrk(given->name, "./")) FLM_TRY(flm_path_resolve(run->path, given->name, &path));
-    const flm_model_options options = {.voltage = given->voltage,
-                                       .stimulus = given->stimulus,
-                                       .notice = cli_notes_notice,
-                                       .notice_data = &run->notes};
-    const flm_status status = flm_model_load(path ? path : given->name, &options, model);
-    free(path);
-    return cli_yaml_locate(status, given->source);
-}
-
 typedef flm_status (*finder)(const flm_model *model, const char *name, int *index);
 
 static flm_status add_settings(builder *self, int region, const cli_settings *settings, finder find,
@@ -103,8 +89,8 @@ static flm_status add_settings(builder *self, int region, const cli_settings *se
         const flm_setting setting = {given->source->key, given->value, given->field, scale};
         flm_status status = FLM_OK;
         if (given->field) FLM_TRY(require_field(self, given->field, given->source));
-        if (self->models[region] && strcmp(setting.name, "V") != 0)
-            status = find(self->models[region], setting.name, &(int){0});
+        if (self->run->models[region] && strcmp(setting.name, "V") != 0)
+            status = find(self->run->models[region], setting.name, &(int){0});
         if (!status) status = flm_monodomain_add_setting(self->run->tissue, region, &setting);
         FLM_TRY(cli_yaml_locate(status, given->source));
     }
@@ -114,7 +100,7 @@ static flm_status add_settings(builder *self, int region, const cli_settings *se
 static flm_status add_region(builder *self, int index) {
     const cli_tissue *given = &self->run->setup.tissue.items[index];
     flm_region region = {.tissue = given->type,
-                         .model = self->models[index],
+                         .model = self->run->models[index],
                          .surface_to_volume = given->surface_to_volume,
                          .capacitance = given->capacitance,
                          .thickness = given->thickness,
@@ -171,15 +157,10 @@ static int beats_to_keep(const cli_case *setup) {
 }
 
 /* The library takes 0 for "the default". */
-static double threshold(double given, double fallback) {
-    return isnan(given) ? fallback : given ? given : DBL_MIN;
-}
+static double threshold(double given) { return isnan(given) ? 0 : given ? given : DBL_MIN; }
 
 static flm_monodomain_options choose_options(const builder *self) {
     const cli_case *setup = &self->run->setup;
-    flm_model_info model = {0};
-    for (int i = setup->tissue.count; i--;)
-        if (self->models[i]) flm_model_describe(self->models[i], &model);
     flm_monodomain_options options = {
         .ranks = self->run->ranks,
         .precision = self->run->precision,
@@ -190,9 +171,8 @@ static flm_monodomain_options choose_options(const builder *self) {
         .step = setup->time.step,
         .max_step = setup->time.max_step,
         .tolerance = setup->solver.tolerance,
-        .activation_threshold =
-            threshold(setup->output.activation_threshold, model.activation_threshold),
-        .repolarisation_threshold = threshold(setup->output.repolarisation_threshold, 0),
+        .activation_threshold = threshold(setup->output.activation_threshold),
+        .repolarisation_threshold = threshold(setup->output.repolarisation_threshold),
         .beats = beats_to_keep(setup),
         .bath_conductivity = setup->output.bath_conductivity};
     const cli_fibres *fibres = &setup->fibres;
@@ -219,42 +199,13 @@ static flm_status describe_simulation(builder *self) {
                       flm_monodomain_add_electrode);
 }
 
-/* A state of the frames must be one of some region's model. */
-static flm_status require_state(const builder *self, const char *name) {
-    const cli_case *setup = &self->run->setup;
-    flm_status status = FLM_OK;
-    for (int i = setup->tissue.count; i-- && strcmp(name, "V") != 0;)
-        if (self->models[i] && !(status = flm_model_find_state(self->models[i], name, &(int){0})))
-            break;
-    return cli_yaml_locate(status, cli_yaml_get(setup->output.source, "states"));
-}
-
-static flm_status load_models(builder *self) {
-    const cli_case *setup = &self->run->setup;
-    FLM_TRY(FLM_NEW(self->models, setup->tissue.count));
-    for (int i = 0; i < setup->tissue.count; i++)
-        if (setup->tissue.items[i].cell_model.source)
-            FLM_TRY(load_model(self->run, &setup->tissue.items[i].cell_model, &self->models[i]));
-    for (int i = 0; i < setup->output.states.count; i++)
-        FLM_TRY(require_state(self, setup->output.states.items[i]));
-    return FLM_OK;
-}
-
 flm_status cli_run_start_tissue(cli_run *run) {
     builder self = {.run = run};
-    flm_status status = flm_ranks_agree(run->ranks, load_models(&self));
-    if (!status) status = flm_world_distribute(run->ranks, run->grid, &self.grid);
-    if (!status) {
-        const flm_monodomain_options options = choose_options(&self);
-        status =
-            flm_error_locate(flm_monodomain_create(run->context, self.grid, &options, &run->tissue),
-                             "%s", run->path);
-    }
+    FLM_TRY(flm_world_distribute(run->ranks, run->grid, &self.grid));
+    const flm_monodomain_options options = choose_options(&self);
+    flm_status status = flm_error_locate(
+        flm_monodomain_create(run->context, self.grid, &options, &run->tissue), "%s", run->path);
     if (!status) status = flm_ranks_agree(run->ranks, describe_simulation(&self));
     flm_grid_destroy(self.grid);
-    if (!status) status = flm_monodomain_start(run->tissue);
-    for (int i = 0; self.models && i < run->setup.tissue.count; i++)
-        flm_model_destroy(self.models[i]);
-    free(self.models);
-    return status;
+    return status ? status : flm_monodomain_start(run->tissue);
 }

@@ -126,7 +126,7 @@ TEST(wrong_values_and_contradictions_are_named) {
 TEST(set_changes_adds_and_removes) {
     assert_ok(parse(SMALLEST "output: {probes: {a: [0, 0, 0], b: [1, 0, 0]}}", "time.step=5e-3",
                     "stimuli[1]={tag: [3, 4], duration: 2, amplitude: 1}", "stimuli.0=null",
-                    "tissue.0.conductivity.1=0.05", "tissue.0.scale.\"ikr.g\"=0.5",
+                    "tissue.0.conductivity.1=0.05", "tissue.0.scale.ikr.g=0.5",
                     "output.probes.a=null", "checkpoint.every=2"));
     assert_near(setup.time.step, 0.005, 0);
     assert_int_equal(setup.stimuli.count, 1);

@@ -19,8 +19,9 @@ flm_status cli_case_parse(const char *path, const char *text, size_t length,
     if (document->root->kind != CLI_YAML_MAPPING)
         return cli_yaml_fail(document->root,
                              "this is no case file, which has keys such as 'mesh:' and 'tissue:'");
+    static const char *const variables[] = {"parameters", "scale", "initial", NULL};
     for (int i = 0; assignments && i < assignments->count; i++)
-        FLM_TRY(cli_document_set(document, assignments->items[i]));
+        FLM_TRY(cli_document_set(document, assignments->items[i], variables));
 
     /* First, as a later version's keys would otherwise be reported as unknown. */
     const cli_yaml *version = cli_yaml_get(document->root, "version");

@@ -304,25 +304,25 @@ static flm_status descend(cli_document *document, const char *name, cli_yaml mod
     return *node ? FLM_OK : add_node(document, parent, model, node);
 }
 
-/* The next part of a dotted key. Quotes keep the dots of a name such as "IKr.g". */
-static char *next_part(char **cursor) {
+static char *next_part(char **cursor, const cli_yaml *parent, const char *const *whole_names) {
     char *part = *cursor + strspn(*cursor, ".[]");
     if (!*part) return NULL;
-    const bool quoted = *part == '"';
-    part += quoted;
-    char *end = part + strcspn(part, quoted ? "\"" : ".[]");
+    char *end = part + strcspn(part, ".[]");
+    for (; parent->key && *whole_names; whole_names++)
+        if (!strcmp(parent->key, *whole_names)) end += strlen(end);
     *cursor = end + (*end != '\0');
     *end = '\0';
     return part;
 }
 
-static flm_status assign(cli_document *document, const char *assignment) {
+static flm_status assign(cli_document *document, const char *assignment,
+                         const char *const *whole_names) {
     const char *equals = strchr(assignment, '=');
     char *cursor = keep_text(document, assignment, equals ? (size_t)(equals - assignment) : 0);
     if (!cursor) return FLM_ERROR_MEMORY;
     const cli_yaml model = {.origin = assignment};
     cli_yaml *node = document->root;
-    for (const char *part; (part = next_part(&cursor));)
+    for (const char *part; (part = next_part(&cursor, node, whole_names));)
         FLM_TRY(descend(document, part, model, &node));
     if (node == document->root)
         return flm_fail(FLM_ERROR_ARGUMENT, "expected KEY=VALUE, such as time.step=0.02");
@@ -333,8 +333,9 @@ static flm_status assign(cli_document *document, const char *assignment) {
     return FLM_OK;
 }
 
-flm_status cli_document_set(cli_document *document, const char *assignment) {
-    return flm_error_locate(assign(document, assignment), "--set %.200s", assignment);
+flm_status cli_document_set(cli_document *document, const char *assignment,
+                            const char *const *whole_names) {
+    return flm_error_locate(assign(document, assignment, whole_names), "--set %.200s", assignment);
 }
 
 static void print_scalar(const char *value, bool quoted, flm_text *text) {

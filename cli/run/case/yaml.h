@@ -37,8 +37,10 @@ flm_status cli_document_parse(cli_document *document, const char *origin, const 
                               size_t length);
 
 /* Applies KEY=VALUE, where KEY is dotted and may index lists (`stimuli.0.start` or
- * `stimuli[0].start`). The index after a list's last appends; the value null removes. */
-flm_status cli_document_set(cli_document *document, const char *assignment);
+ * `stimuli[0].start`). The index after a list's last appends; the value null removes. Below
+ * one of `whole_names`, a list of keys ended by NULL, the rest of KEY is one name, dots and all. */
+flm_status cli_document_set(cli_document *document, const char *assignment,
+                            const char *const *whole_names);
 
 void cli_document_free(cli_document *document);
 

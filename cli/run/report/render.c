@@ -32,7 +32,7 @@ void cli_colour_at(const cli_colouring *colouring, double share, double rgb[3]) 
         {186, 24, 60},   {235, 78, 58},  {252, 146, 66}, {254, 216, 96},
         {190, 230, 124}, {92, 200, 164}, {48, 146, 204}, {78, 78, 178}};
     if (colouring->high_is_red) share = 1 - share;
-    const double place = fmin(fmax(share, 0), 1) * (CLI_COLOUR_STOPS - 1);
+    const double place = (share > 0 ? FLM_MIN(share, 1) : 0) * (CLI_COLOUR_STOPS - 1);
     const int stop = FLM_MIN((int)place, CLI_COLOUR_STOPS - 2);
     for (int i = 0; i < 3; i++)
         rgb[i] = stops[stop][i] + (place - stop) * (stops[stop + 1][i] - stops[stop][i]);
@@ -73,27 +73,33 @@ static corner project(const canvas *self, int32_t index) {
     return result;
 }
 
+static bool is_hidden(const sample *target, double depth) {
+    return target->covered && target->depth >= depth;
+}
+
 /* `slope` is the change of the value from one sample to the next. */
 static void paint(const canvas *self, const corner *at, double slope) {
     static const double light[3] = {-0.36, 0.48, 0.8}, halfway[3] = {-0.19, 0.253, 0.949};
     if (at->x < 0 || at->y < 0 || at->x >= self->width || at->y >= self->height) return;
     sample *target = &self->samples[(int)at->y * self->width + (int)at->x];
-    if (at->behind < 0 || (target->covered && target->depth >= at->depth)) return;
+    if (at->behind < 0 || is_hidden(target, at->depth)) return;
     const cli_colouring *colouring = self->colouring;
     double rgb[3] = {176, 180, 188};
     if (isfinite(at->value))
         cli_colour_at(colouring, (at->value - colouring->low) / (colouring->high - colouring->low),
                       rgb);
-    const double length = fmax(flm_norm3(at->normal), 1e-9);
-    double shade = 0.44 + 0.36 * fmax(flm_dot3(at->normal, light) / length, 0) +
-                   0.25 * fabs(at->normal[2]) / length;
-    const double gloss = 34 * pow(fmax(flm_dot3(at->normal, halfway) / length, 0), 48);
-    if (colouring->contour > 0 && 5 * slope < colouring->contour && slope > 0) {
-        const double samples_away = fabs(remainder(at->value, colouring->contour)) / slope;
-        if (samples_away < 1.5) shade *= 1 - 0.5 * fmin(1.5 - samples_away, 1);
+    const double to_unit = 1 / (flm_norm3(at->normal) + 1e-12);
+    double shade = 0.56 + 0.3 * FLM_MAX(flm_dot3(at->normal, light) * to_unit, 0) +
+                   0.19 * fabs(at->normal[2]) * to_unit;
+    const double mirrored = flm_dot3(at->normal, halfway) * to_unit;
+    const double gloss = mirrored > 0.96 ? 12000 * (mirrored - 0.96) * (mirrored - 0.96) : 0;
+    if (slope > 0 && 5 * slope < colouring->contour) {
+        const double lines = at->value / colouring->contour;
+        const double samples_away = fabs(lines - rint(lines)) * colouring->contour / slope;
+        if (samples_away < 1.7) shade *= 1 - 0.5 * fmin(1.7 - samples_away, 1);
     }
     *target = (sample){.covered = true, .depth = (float)at->depth};
-    for (int i = 0; i < 3; i++) target->rgb[i] = (uint8_t)fmin(shade * rgb[i] + gloss, 255);
+    for (int i = 0; i < 3; i++) target->rgb[i] = (uint8_t)FLM_MIN(shade * rgb[i] + gloss, 255);
 }
 
 static corner blend_corners(int count, const corner *corners, const double *weights) {
@@ -149,7 +155,9 @@ static void draw_triangle(const canvas *self, const cli_face *face) {
             double weights[3];
             for (int i = 0; i < 3; i++)
                 weights[i] = 1 + by_x[i] * (x + 0.5 - c[i].x) + by_y[i] * (y + 0.5 - c[i].y);
-            if (fmin(fmin(weights[0], weights[1]), weights[2]) < -1e-9) continue;
+            if (weights[0] < -1e-9 || weights[1] < -1e-9 || weights[2] < -1e-9) continue;
+            const double depth = flm_dot3(weights, (double[]){c[0].depth, c[1].depth, c[2].depth});
+            if (is_hidden(&self->samples[y * self->width + x], depth)) continue;
             const corner at = blend_corners(3, c, weights);
             paint(self, &at, slope);
         }
