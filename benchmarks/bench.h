@@ -10,10 +10,11 @@ typedef struct {
     flm_context *context;
     bool gpu;
     flm_precision precision;
-    int64_t size;   /* --size, in the row's own measure; 0 for the device's standard size */
-    int variant;    /* an index into the row's variants; -1 for what a user gets by default */
-    bool once;      /* run the work a single time, for counting rather than timing */
-    double seconds; /* how long to go on repeating it */
+    int64_t size;      /* --size, in the row's own measure; 0 for the device's standard size */
+    int variant;       /* an index into the row's variants; -1 for what a user gets by default */
+    bool once;         /* run the work a single time, for counting rather than timing */
+    double seconds;    /* how long to go on repeating it */
+    const char *turns; /* a file to lock while timing, which other processes share; or NULL */
 } bench_settings;
 
 typedef struct {
@@ -42,6 +43,7 @@ flm_status bench_measure(const bench_settings *settings, flm_status (*prepare)(v
                          bench_result *result);
 
 /* The files of rows/ define these, each ended by {0}. */
+extern const bench_row bench_limit_rows[];
 extern const bench_row bench_ensembles[];
 extern const bench_row bench_ionic_rows[];
 

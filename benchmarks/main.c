@@ -14,9 +14,11 @@ static const char usage[] =
     "       fulmen-bench --list\n\n"
     "  --variant V   do the work another way; --list gives each row's, and a small size\n"
     "  --seconds S   how long to repeat the work (1)\n"
+    "  --turns FILE  lock FILE while timing, so that processes set up side by side\n"
     "  --once        do the work once, for counting rather than timing\n";
 
 static const bench_row *const groups[] = {
+    bench_limit_rows,
     bench_ensembles,
     bench_ionic_rows,
 };
@@ -111,6 +113,7 @@ static flm_status run(int count, char **words) {
                                   {"--size", .count = &asked.settings.size},
                                   {"--variant", .text = &asked.variant},
                                   {"--seconds", .number = &asked.settings.seconds},
+                                  {"--turns", .text = &asked.settings.turns},
                                   {"--once", .flag = &asked.settings.once},
                                   {"--json", .flag = &asked.json},
                                   {"--list", .flag = &list},
