@@ -131,9 +131,10 @@ typedef enum {
 } flm_block;
 
 typedef struct {
-    const char *text; /* defines `void form(flm_point *p)` */
-    unsigned blocks;  /* the flm_block values that it sets, or-ed together */
-    bool symmetric;   /* its matrix is */
+    const char *text;   /* defines `void form(flm_point *p)` */
+    unsigned blocks;    /* the flm_block values that it sets, or-ed; default: those that it names */
+    bool symmetric;     /* its matrix is */
+    bool componentwise; /* its matrix couples each component with itself alone */
     /* In a linear form g is the bilinear part and f the load, and its residual is A u - b. In a
      * nonlinear one f is the residual at the state, and g its derivative. */
     bool nonlinear;
@@ -262,8 +263,9 @@ FLM_API flm_status flm_elements_linearize(flm_elements *elements, double t,
 FLM_API flm_status flm_elements_gather(flm_elements *elements, flm_matrix *matrix,
                                        flm_vector *vector);
 
-/* y = A x, for the matrix that flm_elements_gather would give. */
+/* y = A x, and the diagonal of A, for the matrix that flm_elements_gather would give. */
 FLM_API flm_status flm_elements_apply(flm_elements *elements, const flm_vector *x, flm_vector *y);
+FLM_API flm_status flm_elements_diagonal(flm_elements *elements, flm_vector *diagonal);
 
 /* One cell's `size` dofs (by field, then site, then component), its matrix row by row, and its
  * vector. Any of the arrays may be NULL. Waits. */

@@ -1,0 +1,151 @@
+/* What an operator computes: each call zeroes its outputs, runs the passes, and then constrains. */
+#include "assembly/operator.h"
+
+#include "assembly/storage.h"
+#include "src/device/memory.h"
+
+#include <string.h>
+
+flm_status flm_operator_check_vector(const flm_operator *op, const flm_vector *vector,
+                                     const char *role) {
+    return flm_vector_check(vector, role, op->context, op->options.precision,
+                            op->space->dofs->count);
+}
+
+/* The output is zeroed before the input is read. */
+static flm_status check_apart(const flm_vector *input, const flm_vector *output, const char *both) {
+    if (!input || !output || !input->size || input->values != output->values) return FLM_OK;
+    return flm_fail(FLM_ERROR_ARGUMENT, "%s are the same vector", both);
+}
+
+flm_status flm_operator_check_product(const flm_operator *op, const flm_vector *x,
+                                      const flm_vector *y) {
+    FLM_TRY(flm_operator_check_vector(op, x, "x"));
+    FLM_TRY(flm_operator_check_vector(op, y, "y"));
+    return check_apart(x, y, "x and y");
+}
+
+static bool same_pattern(const flm_pattern *a, const flm_pattern *b) {
+    return a == b ||
+           (a->context == b->context && a->rows == b->rows && a->nonzeros == b->nonzeros &&
+            !memcmp(a->host_offsets, b->host_offsets, a->rows * sizeof *a->host_offsets) &&
+            !memcmp(a->host_columns, b->host_columns, a->nonzeros * sizeof *a->host_columns));
+}
+
+flm_status flm_operator_check_matrix(flm_operator *op, const flm_matrix *matrix) {
+    FLM_TRY(flm_space_need_pattern(op->space));
+    if (matrix->precision != op->options.precision)
+        return flm_fail(FLM_ERROR_ARGUMENT, "the matrix is in %s precision, and must be in %s",
+                        flm_precision_name(matrix->precision),
+                        flm_precision_name(op->options.precision));
+    if (same_pattern(matrix->pattern, op->space->pattern)) return FLM_OK;
+    return flm_fail(FLM_ERROR_ARGUMENT,
+                    "the matrix has another pattern or context than the operator; make it with "
+                    "flm_operator_create_matrix");
+}
+
+flm_status flm_operator_check_linear(const flm_operator *op) {
+    for (int i = 0; i < op->term_count; i++)
+        if (op->terms[i].nonlinear)
+            return flm_fail(
+                FLM_ERROR_ARGUMENT,
+                "term %d is nonlinear, so there is no linear system; linearize at a state", i);
+    return FLM_OK;
+}
+
+flm_status flm_operator_zero(const flm_operator *op, real *matrix, real *vector) {
+    const size_t size = flm_real_size(op->options.precision);
+    if (matrix) FLM_TRY(flm_device_zero(op->context, matrix, op->space->pattern->nonzeros * size));
+    return vector ? flm_device_zero(op->context, vector, op->space->dofs->count * size) : FLM_OK;
+}
+
+static flm_status check_state(const flm_operator *op, const flm_vector *state,
+                              const flm_vector *output) {
+    FLM_REQUIRE(op);
+    if (state) FLM_TRY(flm_operator_check_vector(op, state, "the state"));
+    return check_apart(state, output, "the state and the result");
+}
+
+static real *values_of(const flm_vector *vector) { return vector ? vector->values : NULL; }
+
+/* Overwrites the call's matrix and vector with the sums over all terms. */
+static flm_status sum_terms(flm_operator *op, flm_call *call) {
+    FLM_TRY(flm_operator_zero(op, call->matrix, call->vector));
+    if (!op->context->gpu || op->options.strategy == FLM_STRATEGY_ATOMIC)
+        return flm_launch_passes(op, call, NULL);
+    FLM_TRY(flm_storage_clear(&op->storage, op, call->matrix, call->vector));
+    FLM_TRY(flm_launch_passes(op, call, op->storage));
+    return flm_storage_sum(op->storage, op, call->matrix, call->vector);
+}
+
+/* The right-hand side is the residual at a state of zeros, with its sign turned. */
+static flm_status make_system(flm_operator *op, double t, const flm_vector *state, double sign,
+                              flm_matrix *matrix, flm_vector *vector) {
+    if (matrix) FLM_TRY(flm_operator_check_matrix(op, matrix));
+    if (vector) FLM_TRY(flm_operator_check_vector(op, vector, "the vector"));
+    flm_call call = {.product = vector ? FLM_MAKE_RESIDUAL : FLM_MAKE_NOTHING,
+                     .time = t,
+                     .sign = sign,
+                     .matrix = matrix ? matrix->values : NULL,
+                     .vector = values_of(vector)};
+    FLM_TRY(flm_constrained_state(&op->constrained, t, values_of(state), &call.state));
+    FLM_TRY(sum_terms(op, &call));
+    if (matrix) FLM_TRY(flm_constrained_matrix(&op->constrained, call.matrix));
+    return vector ? flm_constrained_residual(&op->constrained, sign, values_of(state), call.vector)
+                  : FLM_OK;
+}
+
+flm_status flm_operator_assemble(flm_operator *op, double t, flm_matrix *matrix, flm_vector *rhs) {
+    FLM_REQUIRE(op);
+    FLM_TRY(flm_operator_check_linear(op));
+    return make_system(op, t, NULL, -1, matrix, rhs);
+}
+
+flm_status flm_operator_linearize(flm_operator *op, double t, const flm_vector *state,
+                                  flm_matrix *jacobian, flm_vector *residual) {
+    FLM_TRY(check_state(op, state, residual));
+    return make_system(op, t, state, 1, jacobian, residual);
+}
+
+/* Only a nonlinear term's Jacobian depends on the state. */
+static flm_status take_state(flm_operator *op, const flm_vector *state, flm_call *call) {
+    for (int i = 0; i < op->term_count; i++)
+        if (op->terms[i].nonlinear)
+            return flm_constrained_state(&op->constrained, call->time, values_of(state),
+                                         &call->state);
+    return FLM_OK;
+}
+
+flm_status flm_operator_apply(flm_operator *op, double t, const flm_vector *state,
+                              const flm_vector *x, flm_vector *y) {
+    FLM_TRY(check_state(op, state, y));
+    FLM_TRY(flm_operator_check_product(op, x, y));
+    flm_call call = {.product = FLM_MAKE_ACTION, .time = t, .vector = y->values};
+    FLM_TRY(take_state(op, state, &call));
+    FLM_TRY(flm_constrained_operand(&op->constrained, x->values, &call.operand));
+    FLM_TRY(sum_terms(op, &call));
+    return flm_constrained_rows(&op->constrained, x->values, y->values);
+}
+
+flm_status flm_operator_diagonal(flm_operator *op, double t, const flm_vector *state,
+                                 flm_vector *diagonal) {
+    FLM_TRY(check_state(op, state, diagonal));
+    FLM_TRY(flm_operator_check_vector(op, diagonal, "the diagonal"));
+    flm_call call = {.product = FLM_MAKE_DIAGONAL, .time = t, .vector = diagonal->values};
+    FLM_TRY(take_state(op, state, &call));
+    FLM_TRY(sum_terms(op, &call));
+    return flm_constrained_rows(&op->constrained, NULL, diagonal->values);
+}
+
+flm_status flm_operator_integrate(flm_operator *op, double t, const flm_vector *state,
+                                  double *integral) {
+    FLM_TRY(check_state(op, state, NULL));
+    FLM_REQUIRE(integral);
+    unsigned blocks = 0;
+    for (int i = 0; i < op->term_count; i++) blocks |= op->terms[i].blocks;
+    if (!(blocks & FLM_INTEGRAND)) return flm_fail(FLM_ERROR_ARGUMENT, "no term has an integrand");
+    flm_call call = {.product = FLM_MAKE_INTEGRAL, .time = t, .state = values_of(state)};
+    FLM_TRY(flm_launch_passes(op, &call, NULL));
+    *integral = call.integral;
+    return FLM_OK;
+}

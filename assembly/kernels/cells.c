@@ -1,0 +1,129 @@
+/* The cell kernel: the phases of a batch, and the batches of a team. */
+
+FLM_INLINE void flm_gather_batch(const flm_batch *batch) {
+    flm_scratch *scratch = batch->scratch;
+    flm_gather(&flm_coordinates0, batch, batch->args->coordinates, scratch->nodes);
+    if (FLM_READS_STATE) FLM_EACH_FIELD(flm_gather, batch, batch->args->state, scratch->state);
+    if (FLM_PRODUCT == FLM_MAKE_ACTION)
+        FLM_EACH_FIELD(flm_gather, batch, batch->args->operand, scratch->operand);
+    FLM_EACH_INPUT(flm_gather_input, batch);
+}
+
+FLM_INLINE void flm_evaluate_batch(const flm_batch *batch) {
+    flm_scratch *scratch = batch->scratch;
+    const flm_slots values = {0, 1}, derivatives = {1, FLM_JET};
+    flm_evaluate(&flm_coordinates0, batch, FLM_MAPPED_POINTS, derivatives, scratch->nodes,
+                 scratch->jacobians);
+    if (FLM_USES_X)
+        flm_evaluate(&flm_coordinates0, batch, FLM_POINTS, values, scratch->nodes,
+                     scratch->positions);
+    FLM_EACH_FIELD(flm_evaluate, batch, FLM_POINTS, flm_state_slots, scratch->state,
+                   scratch->state_jets);
+    FLM_EACH_FIELD(flm_evaluate, batch, FLM_POINTS, flm_operand_slots, scratch->operand,
+                   scratch->operand_jets);
+    FLM_EACH_INPUT(flm_evaluate, batch, FLM_POINTS, values, scratch->inputs, scratch->input_values);
+}
+
+/* Returns the worker's share of the integral. */
+FLM_INLINE flm_pack flm_work_at_points(const flm_batch *batch) {
+    flm_pack integral = FLM_EMPTY_SUM;
+    flm_geometry map;
+    if (FLM_AFFINE) flm_map_point(batch, 0, &map);
+    FLM_BY_POINTS
+    FLM_EACH_SHARE (q, FLM_POINTS) {
+        if (!FLM_AFFINE) flm_map_point(batch, q, &map);
+        integral += flm_work_at_point(batch, &map, q);
+    }
+    return integral;
+}
+
+FLM_INLINE flm_pack flm_work_on_batch(const flm_batch *batch) {
+    flm_gather_batch(batch);
+    flm_end_phase();
+    flm_evaluate_batch(batch);
+    flm_end_phase();
+    const flm_pack integral = flm_work_at_points(batch);
+    flm_end_phase();
+    if (FLM_LUMPED || FLM_PRODUCT == FLM_MAKE_DIAGONAL)
+        FLM_EACH_FIELD(flm_make_diagonal, batch);
+    else if (flm_vector_slots.first < flm_vector_slots.end)
+        FLM_EACH_FIELD(flm_integrate, batch, flm_vector_slots);
+    if (FLM_MATRIX && !FLM_LUMPED) FLM_EACH_BLOCK(flm_make_matrix, batch);
+    flm_end_phase();
+    if (FLM_PRODUCT != FLM_MAKE_NOTHING && FLM_PRODUCT != FLM_MAKE_INTEGRAL)
+        FLM_EACH_FIELD(flm_scatter_vector, batch);
+    if (FLM_MATRIX) FLM_EACH_BLOCK(flm_scatter_matrix, batch);
+    flm_end_phase();
+    return integral;
+}
+
+/* Takes a batch from its first item on, and adds its integral to `sum`. */
+FLM_INLINE void flm_take_batch(flm_batch batch, double *sum) {
+    const flm_cell_arguments *args = batch.args;
+    const int64_t left = args->count - batch.first;
+    int32_t places[FLM_PACK];
+    FLM_EACH_CELL (lane) {
+        const int32_t item = batch.first + lane, last = args->count - 1;
+        places[lane] = item < last ? item : last;
+    }
+    if (args->places)
+        FLM_FOR_LANES (lane, FLM_PACK) places[lane] = args->places[places[lane]];
+    batch.places = places;
+    batch.count = FLM_GPU && FLM_WORKERS == 1 ? 1 : left < FLM_PACK ? left : FLM_PACK;
+    flm_scratch own;
+    if (FLM_SCRATCH_PRIVATE) batch.scratch = &own;
+    const flm_pack integral = flm_work_on_batch(&batch);
+    if (FLM_PRODUCT == FLM_MAKE_INTEGRAL)
+        FLM_FOR_LANES (lane, batch.count) *sum += FLM_LANE(integral, lane);
+}
+
+#if FLM_GPU
+#define FLM_TEAM_CELLS (FLM_LANES / FLM_WORKERS)
+
+FLM_INLINE void flm_take_batches(flm_batch batch, int64_t teams, double *sum) {
+    const int slot = threadIdx.x / FLM_WORKERS;
+    batch.worker = threadIdx.x % FLM_WORKERS;
+    batch.scratch += slot;
+    FLM_NO_UNROLL
+    for (int64_t first = batch.team * (int64_t)FLM_TEAM_CELLS; first < batch.args->count;
+         first += teams * FLM_TEAM_CELLS) {
+        batch.first = first + slot;
+        /* Workers without a cell still come to the barriers. */
+        if (FLM_WORKERS > 1 || batch.first < batch.args->count) flm_take_batch(batch, sum);
+        if (!FLM_SCRATCH_GLOBAL && FLM_PRODUCT != FLM_MAKE_INTEGRAL) break;
+    }
+}
+#else
+#define FLM_TEAM_CELLS 1
+
+/* A dof belongs to the team whose run of batches touches it first, and that team goes on to visit
+ * the later batches that touch it. So every sum is in the order of the batches, for any teams. */
+FLM_INLINE void flm_take_batches(flm_batch batch, int64_t teams, double *sum) {
+    const flm_cell_arguments *args = batch.args;
+    const int64_t batches = (args->count + FLM_PACK - 1) / FLM_PACK;
+    const int64_t start = batches * batch.team / teams;
+    const int64_t run = batches * (batch.team + 1) / teams - start;
+    const int32_t *visits = args->owners ? &args->visit_offsets[batch.team] : NULL;
+    const int64_t count = run + (visits ? visits[1] - visits[0] : 0);
+    FLM_NO_UNROLL
+    for (int64_t i = 0; i < count; i++) {
+        batch.home = i < run;
+        batch.first = FLM_PACK * (batch.home ? start + i : args->visits[visits[0] + i - run]);
+        flm_take_batch(batch, sum);
+    }
+}
+#endif
+
+FLM_KERNEL(flm_cells, flm_cell_arguments) {
+    flm_batch batch = {&args};
+    batch.scratch = FLM_SCRATCH_GLOBAL ? (flm_scratch *)args.scratch + team.index * FLM_TEAM_CELLS
+                                       : (flm_scratch *)team.scratch;
+    batch.team = team.index;
+    batch.home = true;
+    double sum = 0;
+    flm_take_batches(batch, team.count, &sum);
+    if (FLM_PRODUCT == FLM_MAKE_INTEGRAL) {
+        sum = flm_team_sum(sum);
+        if (FLM_LEADER) args.sums[team.index] = sum;
+    }
+}

@@ -1,0 +1,55 @@
+/* From global arrays to the sites of a batch's cells. */
+
+/* The index of the first component of a site. */
+FLM_INLINE int64_t flm_source_index(const flm_function *u, const flm_cell_arguments *args,
+                                    int64_t place, int site) {
+    const int64_t entry = place * u->sites + site, components = u->components;
+    switch (u->reading) {
+    case FLM_READ_COORDINATES: return args->nodes[entry] * (int64_t)FLM_NODE_STRIDE;
+    case FLM_READ_DOF: return args->dofs[u->field][entry];
+    case FLM_READ_NODE: return args->grid_nodes[args->nodes[entry]] * components;
+    case FLM_READ_CELL: return args->grid_cells[place] * components;
+    case FLM_READ_CELL_NODE: {
+        const int64_t cell = args->grid_cells[place];
+        return ((args->grid_offsets ? args->grid_offsets[cell] : cell * u->sites) + site) *
+               components;
+    }
+    default: return 0;
+    }
+}
+
+/* What makes a site's direction a unit vector on the side of the cell's first, so that directions
+ * of opposite signs do not cancel between the sites. */
+FLM_INLINE real flm_direction_scale(const flm_function *u, const flm_cell_arguments *args,
+                                    const real *values, int64_t place, int site) {
+    const real *own = &values[flm_source_index(u, args, place, site)];
+    real along = 0;
+    FLM_NO_UNROLL
+    for (int k = 0; k <= site && along == 0; k++) {
+        const real *other = &values[flm_source_index(u, args, place, k)];
+        along = own[0] * other[0] + own[1] * other[1] + own[2] * other[2];
+    }
+    const real length = sqrt(own[0] * own[0] + own[1] * own[1] + own[2] * own[2]);
+    return length > 0 ? copysign(1 / length, along) : 0;
+}
+
+FLM_INLINE void flm_gather(const flm_function *u, const flm_batch *batch, const real *values,
+                           flm_pack *sites) {
+    FLM_FOR_LANES (lane, FLM_PACK) {
+        const int64_t place = batch->places[lane];
+        FLM_UNROLL
+        FLM_EACH_SHARE (a, u->sites) {
+            const real *source = &values[flm_source_index(u, batch->args, place, a)];
+            const real scale =
+                u->directions ? flm_direction_scale(u, batch->args, values, place, a) : 1;
+            FLM_UNROLLED (c, 0, u->components)
+                FLM_LANE(sites[u->first + a * u->components + c], lane) = scale * source[c];
+        }
+    }
+}
+
+/* A uniform coefficient is read where it is needed. */
+FLM_INLINE void flm_gather_input(const flm_function *u, const flm_batch *batch) {
+    if (u->reading != FLM_READ_UNIFORM)
+        flm_gather(u, batch, batch->args->inputs[u->source], batch->scratch->inputs);
+}

@@ -1,0 +1,196 @@
+/* Making an operator and its terms. evaluate.c has what it computes. */
+#include "assembly/operator.h"
+
+#include "assembly/storage.h"
+#include "dofhandler/constraints.h"
+#include "src/core/memory.h"
+#include "src/device/memory.h"
+
+#include <string.h>
+
+_Static_assert((int)FLM_PASS_FIELDS == (int)FLM_MAX_FIELDS, "a kernel has a map for each field");
+
+static flm_status check_options(const flm_dofs *dofs, const flm_operator_options *options) {
+    FLM_TRY(flm_precision_check(options->precision));
+    if ((unsigned)options->strategy > FLM_STRATEGY_REPRODUCIBLE)
+        return flm_fail(FLM_ERROR_ARGUMENT, "%d is not an flm_strategy", (int)options->strategy);
+    if ((unsigned)options->scratch > FLM_SCRATCH_GLOBAL)
+        return flm_fail(FLM_ERROR_ARGUMENT, "%d is not an flm_scratch", (int)options->scratch);
+    if (options->register_cap < 0 || options->register_cap > 255)
+        return flm_fail(FLM_ERROR_ARGUMENT, "a register cap is from 1 to 255, not %d",
+                        options->register_cap);
+    if (options->constraints && options->constraints->dofs != dofs)
+        return flm_fail(FLM_ERROR_ARGUMENT, "the constraints were made for other dofs");
+    return FLM_OK;
+}
+
+flm_status flm_operator_create_sized(flm_context *context, flm_dofs *dofs,
+                                     const flm_operator_options *options, size_t size,
+                                     flm_operator **op) {
+    FLM_REQUIRE(op);
+    *op = NULL;
+    FLM_REQUIRE(context);
+    flm_operator_options given;
+    FLM_TRY(flm_options_read(&given, sizeof given, options, size));
+    FLM_TRY(check_options(dofs, &given));
+    FLM_TRY(flm_dofs_close(dofs));
+    if (!given.strategy)
+        given.strategy = context->gpu ? FLM_STRATEGY_ATOMIC : FLM_STRATEGY_REPRODUCIBLE;
+    flm_operator *made;
+    FLM_TRY(FLM_NEW(made, 1));
+    *made =
+        (flm_operator){.references = 1, .context = flm_context_retain(context), .options = given};
+    if (given.constraints) flm_constraints_retain(given.constraints);
+    flm_status status = flm_space_get(context, dofs, &made->space);
+    if (!status)
+        status = flm_constrained_start(&made->constrained, made->space, given.constraints,
+                                       given.precision);
+    if (status)
+        flm_operator_destroy(made);
+    else
+        *op = made;
+    return status;
+}
+
+flm_operator *flm_operator_retain(flm_operator *op) {
+    op->references++;
+    return op;
+}
+
+void flm_operator_destroy(flm_operator *op) {
+    if (!op || --op->references) return;
+    flm_passes_clear(&op->passes, op->context);
+    for (int64_t i = 0; i < op->term_count; i++) flm_integral_free(&op->terms[i]);
+    free(op->terms);
+    flm_storage_free(op->storage, op->space);
+    flm_constrained_free(&op->constrained);
+    flm_constraints_destroy(op->options.constraints);
+    flm_space_release(op->space);
+    flm_context_destroy(op->context);
+    free(op);
+}
+
+flm_status flm_operator_need_passes(flm_operator *op) {
+    for (; op->passed_terms < op->term_count; op->passed_terms++) {
+        const flm_status status =
+            flm_passes_add(&op->passes, op->space, op->terms, op->passed_terms);
+        if (!status) continue;
+        flm_passes_clear(&op->passes, op->context);
+        op->passed_terms = 0;
+        return status;
+    }
+    return FLM_OK;
+}
+
+static flm_term_owner owner_of(const flm_operator *op) {
+    return (flm_term_owner){op->context, op->space->dofs, op->options.precision};
+}
+
+/* Keeps a new term if `status` is FLM_OK, and else leaves the operator with the terms it had. */
+static flm_status keep_term(flm_operator *op, flm_integral *integral, flm_status status) {
+    if (!status) status = FLM_RESERVE(op->terms, op->term_capacity, op->term_count + 1);
+    if (!status) {
+        /* The term may join a pass, whose kernels would then lack it. */
+        for (int64_t i = 0; i < op->passes.count; i++) {
+            flm_pass_kernels_free(op->passes.items[i].kernels, op->context);
+            op->passes.items[i].kernels = NULL;
+        }
+        op->terms[op->term_count++] = *integral;
+        status = flm_operator_need_passes(op);
+        if (status) op->term_count--;
+    }
+    if (status) flm_integral_free(integral);
+    return flm_error_locate(status, "term %d", (int)op->term_count);
+}
+
+flm_status flm_operator_add_form_sized(flm_operator *op, const flm_form *form, size_t form_size,
+                                       const flm_term *term, size_t term_size) {
+    FLM_REQUIRE(op);
+    FLM_REQUIRE(form);
+    flm_form given_form;
+    flm_term given;
+    FLM_TRY(flm_options_read(&given_form, sizeof given_form, form, form_size));
+    FLM_TRY(flm_options_read(&given, sizeof given, term, term_size));
+    flm_integral integral = {0};
+    return keep_term(op, &integral,
+                     flm_integral_from_form(owner_of(op), &given_form, &given, &integral));
+}
+
+flm_status flm_operator_add_builtin_sized(flm_operator *op, flm_builtin builtin,
+                                          const flm_term *term, size_t size) {
+    FLM_REQUIRE(op);
+    flm_term given;
+    FLM_TRY(flm_options_read(&given, sizeof given, term, size));
+    flm_integral integral = {0};
+    return keep_term(op, &integral,
+                     flm_integral_from_builtin(owner_of(op), builtin, &given, &integral));
+}
+
+static flm_status check_term(const flm_operator *op, int term) {
+    FLM_REQUIRE(op);
+    if (term >= 0 && term < op->term_count) return FLM_OK;
+    return flm_fail(FLM_ERROR_ARGUMENT, "there is no term %d; the operator has %d, counted from 0",
+                    term, (int)op->term_count);
+}
+
+flm_status flm_operator_scale(flm_operator *op, int term, double factor) {
+    FLM_TRY(check_term(op, term));
+    op->terms[term].factor = factor;
+    return FLM_OK;
+}
+
+flm_status flm_operator_commit(flm_operator *op) {
+    FLM_REQUIRE(op);
+    for (int64_t i = 0; i < op->term_count; i++) {
+        const flm_integral *term = &op->terms[i];
+        if (term->history)
+            FLM_TRY(flm_device_copy(op->context, term->accepted->values, term->trial->values,
+                                    term->trial->size * flm_real_size(op->options.precision)));
+    }
+    return FLM_OK;
+}
+
+flm_status flm_operator_history(flm_operator *op, int term, flm_vector **history, int *points) {
+    FLM_TRY(check_term(op, term));
+    FLM_REQUIRE(history);
+    if (!op->terms[term].history)
+        return flm_fail(FLM_ERROR_ARGUMENT, "term %d has no history", term);
+    *history = op->terms[term].accepted;
+    if (points) *points = op->terms[term].history_points;
+    return FLM_OK;
+}
+
+flm_status flm_operator_create_matrix(flm_operator *op, flm_matrix **matrix) {
+    FLM_REQUIRE(matrix);
+    *matrix = NULL;
+    FLM_REQUIRE(op);
+    FLM_TRY(flm_space_need_pattern(op->space));
+    return flm_matrix_from_pattern(op->space->pattern, op->options.precision, matrix);
+}
+
+flm_status flm_operator_create_vector(flm_operator *op, flm_vector **vector) {
+    FLM_REQUIRE(op);
+    return flm_vector_create(op->context, op->options.precision, op->space->dofs->count, vector);
+}
+
+static bool is_decoupled_both_ways(const flm_dofs *dofs) {
+    for (int f = 0; f < dofs->field_count; f++)
+        for (int g = 0; g < f; g++)
+            if ((dofs->fields[f].couples >> g & 1) != (dofs->fields[g].couples >> f & 1))
+                return false;
+    return true;
+}
+
+void flm_operator_describe_sized(const flm_operator *op, flm_operator_info *info, size_t size) {
+    flm_operator_info ours = op->latest;
+    ours.size = op->space->dofs->count;
+    ours.terms = (int)op->term_count;
+    ours.precision = op->options.precision;
+    ours.strategy = op->options.strategy;
+    ours.symmetric = is_decoupled_both_ways(op->space->dofs);
+    for (int64_t i = 0; i < op->term_count; i++) {
+        ours.symmetric &= op->terms[i].symmetric;
+        ours.nonlinear |= op->terms[i].nonlinear;
+    }
+    flm_info_write(info, size, &ours, sizeof ours);
+}

@@ -1,0 +1,49 @@
+/* An operator as the library sees it. */
+#ifndef FLM_ASSEMBLY_OPERATOR_H
+#define FLM_ASSEMBLY_OPERATOR_H
+
+#include "assembly/constrain.h"
+#include "assembly/launch.h"
+
+struct flm_operator {
+    int references;
+    flm_context *context;
+    flm_space *space;
+    flm_operator_options
+        options; /* with the strategy settled, and a reference to the constraints */
+
+    flm_integral *terms;
+    int64_t term_count, term_capacity;
+    flm_passes passes;
+    int passed_terms; /* how many of the terms the passes have */
+
+    flm_constrained constrained;
+    flm_storage *storage; /* through which a GPU sums reproducibly */
+    flm_operator_info latest;
+};
+
+struct flm_elements {
+    int references;
+    flm_operator *op;
+    flm_storage *storage;
+    flm_vector *constrained; /* has the constrained rows of the vector, which belong to no cell */
+};
+
+/* Each takes a reference, which destroying gives back. */
+FLM_INTERNAL_API flm_operator *flm_operator_retain(flm_operator *op);
+FLM_INTERNAL_API flm_elements *flm_elements_retain(flm_elements *elements);
+
+flm_status flm_operator_need_passes(flm_operator *op);
+
+/* Each refuses what is not the operator's kind of vector or matrix, or kind of terms. */
+flm_status flm_operator_check_vector(const flm_operator *op, const flm_vector *vector,
+                                     const char *role);
+flm_status flm_operator_check_product(const flm_operator *op, const flm_vector *x,
+                                      const flm_vector *y);
+flm_status flm_operator_check_matrix(flm_operator *op, const flm_matrix *matrix);
+flm_status flm_operator_check_linear(const flm_operator *op);
+
+/* Zeroes whichever of a global matrix and a global vector is not NULL. */
+flm_status flm_operator_zero(const flm_operator *op, real *matrix, real *vector);
+
+#endif

@@ -1,0 +1,200 @@
+#include "assembly/pass.h"
+
+#include "assembly/launch.h"
+#include "src/core/memory.h"
+#include "src/device/memory.h"
+
+#include <string.h>
+
+static void forget_owners(flm_pass *pass) {
+    free(pass->owners);
+    free(pass->visit_offsets);
+    free(pass->visits);
+    pass->owners = NULL;
+    pass->visit_offsets = pass->visits = NULL;
+}
+
+static void free_pass(flm_pass *pass, flm_context *context) {
+    flm_pass_kernels_free(pass->kernels, context);
+    flm_device_free(context, pass->places);
+    flm_device_free(context, pass->members);
+    free(pass->host_places);
+    free(pass->host_members);
+    forget_owners(pass);
+}
+
+void flm_passes_clear(flm_passes *passes, flm_context *context) {
+    for (int64_t i = 0; i < passes->count; i++) free_pass(&passes->items[i], context);
+    free(passes->items);
+    *passes = (flm_passes){0};
+}
+
+/* For each cell of the grid, one more than the index of its first member of the set, or 0. */
+static flm_status index_set(const flm_grid *grid, const flm_grid_set *set, int32_t **firsts) {
+    FLM_TRY(FLM_NEW(*firsts, grid->cell_count));
+    const int64_t stride = set->kind == FLM_FACETS ? 2 : 1;
+    for (int32_t i = set->count; i--;) (*firsts)[set->members[i * stride]] = i + 1;
+    return FLM_OK;
+}
+
+/* The index in the set of a cell, or of its facet; -1 if it is not there. */
+static int32_t find_member(const flm_pass *pass, const int32_t *firsts, int32_t cell) {
+    if (pass->facet < 0 || !firsts[cell]) return firsts[cell] - 1;
+    const int32_t *members = pass->set->members;
+    for (int64_t i = firsts[cell] - 1; i < pass->set->count && members[2 * i] == cell; i++)
+        if (members[2 * i + 1] == pass->facet) return (int32_t)i;
+    return -1;
+}
+
+static flm_status list_items(flm_pass *pass, const int32_t *firsts) {
+    const flm_subdomain *host = pass->domain->host;
+    if (!firsts) {
+        pass->count = host->cell_count;
+        return FLM_OK;
+    }
+    const int32_t most = FLM_MIN(pass->set->count, host->cell_count);
+    FLM_TRY(FLM_NEW(pass->host_places, most));
+    if (pass->facet >= 0) FLM_TRY(FLM_NEW(pass->host_members, most));
+    for (int32_t place = 0; place < host->cell_count; place++) {
+        const int32_t member = find_member(pass, firsts, host->cells[place]);
+        if (member < 0) continue;
+        if (pass->host_members) pass->host_members[pass->count] = member;
+        pass->host_places[pass->count++] = place;
+    }
+    return FLM_OK;
+}
+
+static bool can_join(const flm_pass *pass, const flm_pass *other) {
+    return pass->domain == other->domain && pass->set == other->set &&
+           pass->facet == other->facet && pass->points == other->points &&
+           pass->lumped == other->lumped && !(pass->has_history && other->has_history) &&
+           pass->term_count < FLM_PASS_TERMS &&
+           pass->coefficient_parts + other->coefficient_parts <= FLM_PASS_INPUTS;
+}
+
+/* Joins a pass of one term to another, or adds it if it has any items. */
+static flm_status add_pass(flm_passes *passes, flm_pass wanted, const int32_t *firsts,
+                           flm_context *context, int64_t *covered) {
+    for (flm_pass *pass = passes->items; pass && pass < passes->items + passes->count; pass++) {
+        if (!can_join(pass, &wanted)) continue;
+        pass->terms[pass->term_count++] = wanted.terms[0];
+        pass->degree = FLM_MAX(pass->degree, wanted.degree);
+        pass->has_history |= wanted.has_history;
+        pass->coefficient_parts += wanted.coefficient_parts;
+        *covered += pass->count;
+        return FLM_OK;
+    }
+    flm_status status = FLM_RESERVE(passes->items, passes->capacity, passes->count + 1);
+    if (!status) status = list_items(&wanted, firsts);
+    *covered += wanted.count;
+    if (status || !wanted.count)
+        free_pass(&wanted, context);
+    else
+        passes->items[passes->count++] = wanted;
+    return status;
+}
+
+flm_status flm_passes_add(flm_passes *passes, flm_space *space, const flm_integral *terms,
+                          int index) {
+    const flm_integral *term = &terms[index];
+    const flm_grid *grid = space->dofs->grid;
+    int32_t *firsts = NULL;
+    int64_t covered = 0;
+    flm_status status = term->set ? index_set(grid, term->set, &firsts) : FLM_OK;
+    for (int i = 0; i < space->dofs->subdomain_count && !status; i++) {
+        flm_domain *domain = &space->domains[i];
+        if (!(domain->host->fields & term->fields)) continue;
+        flm_pass wanted = {.domain = domain,
+                           .set = term->set,
+                           .lumped = term->lumped,
+                           .has_history = term->history,
+                           .term_count = 1,
+                           .coefficient_parts = term->coefficient_parts,
+                           .terms = {index}};
+        status = flm_integral_rule(term, domain->host, &wanted.degree, &wanted.points);
+        const int facets =
+            flm_integral_on_facets(term) ? flm_shapes[domain->host->shape].facet_count : 0;
+        for (wanted.facet = facets ? 0 : -1; wanted.facet < facets && !status; wanted.facet++)
+            status = add_pass(passes, wanted, firsts, space->context, &covered);
+    }
+    free(firsts);
+    /* Among several ranks, another may have the cells. */
+    if (!status && !covered && term->set && term->set->count && !grid->owners)
+        return flm_fail(FLM_ERROR_ARGUMENT, "no cell of the set '%s' has the term's field",
+                        term->set->name);
+    return status;
+}
+
+flm_status flm_pass_need_items(flm_pass *pass, flm_context *context) {
+    const size_t bytes = pass->count * sizeof(int32_t);
+    if (pass->host_places && !pass->places)
+        FLM_TRY(flm_device_mirror(context, pass->host_places, bytes, &pass->places));
+    if (pass->host_members && !pass->members)
+        FLM_TRY(flm_device_mirror(context, pass->host_members, bytes, &pass->members));
+    return FLM_OK;
+}
+
+enum { MOST_TEAMS = 1024, LEAST_TEAM_BATCHES = 8, NO_OWNER = UINT16_MAX };
+
+typedef struct {
+    int32_t team, batch;
+} visit;
+
+typedef struct {
+    visit *items;
+    int64_t count, capacity;
+    int32_t latest[MOST_TEAMS]; /* one more than the last batch that each team visits */
+} visit_list;
+
+/* Gives `team` the dofs of a cell that have no owner yet, and has the owners of the rest visit. */
+static flm_status claim_cell(flm_pass *pass, int64_t place, visit own, visit_list *visits) {
+    const flm_subdomain *host = pass->domain->host;
+    for (uint32_t fields = host->fields; fields; fields &= fields - 1) {
+        const int f = __builtin_ctz(fields), sites = host->bases[f]->count;
+        for (int a = 0; a < sites; a++) {
+            uint16_t *owner = &pass->owners[host->site_dofs[f][place * sites + a]];
+            if (*owner == NO_OWNER) *owner = own.team;
+            if (*owner == own.team || visits->latest[*owner] == own.batch + 1) continue;
+            FLM_TRY(FLM_RESERVE(visits->items, visits->capacity, visits->count + 1));
+            visits->items[visits->count++] = (visit){*owner, own.batch};
+            visits->latest[*owner] = own.batch + 1;
+        }
+    }
+    return FLM_OK;
+}
+
+static flm_status sort_visits(flm_pass *pass, int teams, const visit_list *visits) {
+    FLM_TRY(FLM_NEW(pass->visit_offsets, teams + 2));
+    FLM_TRY(FLM_NEW(pass->visits, visits->count));
+    int32_t *ends = pass->visit_offsets + 1;
+    for (int64_t i = 0; i < visits->count; i++) ends[visits->items[i].team + 1]++;
+    for (int team = 0; team < teams; team++) ends[team + 1] += ends[team];
+    for (int64_t i = 0; i < visits->count; i++)
+        pass->visits[ends[visits->items[i].team]++] = visits->items[i].batch;
+    return FLM_OK;
+}
+
+flm_status flm_pass_need_owners(flm_pass *pass, const flm_space *space, int lanes) {
+    const int64_t batches = flm_divide_up(pass->count, lanes);
+    const int teams =
+        (int)FLM_MIN(FLM_MIN(space->context->threads, MOST_TEAMS), batches / LEAST_TEAM_BATCHES);
+    if (teams <= 1) pass->teams = 1;
+    if (pass->teams) return FLM_OK;
+    FLM_TRY(FLM_NEW(pass->owners, space->dofs->count));
+    memset(pass->owners, 0xFF, space->dofs->count * sizeof *pass->owners);
+    visit_list visits = {0};
+    flm_status status = FLM_OK;
+    for (int team = 0; team < teams; team++) {
+        const int64_t end = FLM_MIN(batches * (team + 1) / teams * lanes, pass->count);
+        for (int64_t item = batches * team / teams * lanes; item < end && !status; item++)
+            status = claim_cell(pass, pass->host_places ? pass->host_places[item] : item,
+                                (visit){team, (int32_t)item / lanes}, &visits);
+    }
+    if (!status) status = sort_visits(pass, teams, &visits);
+    free(visits.items);
+    if (status)
+        forget_owners(pass);
+    else
+        pass->teams = teams;
+    return status;
+}

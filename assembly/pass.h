@@ -1,0 +1,49 @@
+/* A pass is one launch: the terms that share a subdomain, a set and a quadrature rule. */
+#ifndef FLM_ASSEMBLY_PASS_H
+#define FLM_ASSEMBLY_PASS_H
+
+#include "assembly/space.h"
+#include "assembly/term.h"
+
+typedef struct flm_pass_kernel flm_pass_kernel;
+
+typedef struct {
+    flm_domain *domain;
+    const flm_grid_set *set;
+    int facet; /* of each cell; -1 on cells */
+    int degree, points;
+    bool lumped, has_history;
+    int term_count, coefficient_parts;
+    int terms[FLM_PASS_TERMS];
+
+    /* The items. Both arrays are NULL for a whole subdomain, and `members` on any cells. */
+    int32_t count;
+    int32_t *host_places, *host_members;
+    const int32_t *places, *members;
+
+    /* How CPU threads share the dofs, as in flm_cell_arguments; 0 teams until that is settled. */
+    int teams;
+    uint16_t *owners;
+    int32_t *visit_offsets, *visits;
+
+    bool checked; /* for tangled cells */
+    flm_pass_kernel *kernels;
+} flm_pass;
+
+typedef struct {
+    flm_pass *items;
+    int64_t count, capacity;
+} flm_passes;
+
+/* Adds term `index` to the passes, which after a failure can only be cleared. */
+flm_status flm_passes_add(flm_passes *passes, flm_space *space, const flm_integral *terms,
+                          int index);
+void flm_passes_clear(flm_passes *passes, flm_context *context);
+
+/* Uploads the items, unless that is done. */
+flm_status flm_pass_need_items(flm_pass *pass, flm_context *context);
+
+/* Shares the dofs among CPU threads, for batches of `lanes` items, unless that is done. */
+flm_status flm_pass_need_owners(flm_pass *pass, const flm_space *space, int lanes);
+
+#endif

@@ -1,0 +1,142 @@
+/* Where the entries of each cell's matrix are in the CSR matrix, and the cells of each row. */
+#include "assembly/space.h"
+
+#include "src/core/memory.h"
+#include "src/device/memory.h"
+
+#include <omp.h>
+#include <string.h>
+
+flm_status flm_space_need_pattern(flm_space *space) {
+    if (space->pattern) return FLM_OK;
+    int32_t *offsets, *columns, longest = 0;
+    FLM_TRY(flm_dofs_sparsity(space->dofs, &offsets, &columns));
+    for (int32_t row = 0; row < space->dofs->count; row++)
+        longest = FLM_MAX(longest, offsets[row + 1] - offsets[row]);
+    space->position_bytes = longest <= 1 << 8 ? 1 : longest <= 1 << 16 ? 2 : 4;
+    return flm_pattern_adopt(space->context, space->dofs->count, offsets, columns, &space->pattern);
+}
+
+static int64_t count_entries(const flm_subdomain *host, int field) {
+    return (int64_t)host->cell_count * host->bases[field]->count;
+}
+
+/* In host memory. The caller frees both arrays, also after a failure. */
+static flm_status find_incidence(const flm_dofs *dofs, const flm_subdomain *host, int field,
+                                 flm_incidence *incidence) {
+    const int64_t count = count_entries(host, field);
+    if (count > INT32_MAX)
+        return flm_fail(FLM_ERROR_LIMIT,
+                        "the cells of one shape have %lld sites of field '%s', past the limit of "
+                        "2^31 - 1; use more ranks",
+                        (long long)count, dofs->fields[field].name);
+    FLM_TRY(FLM_NEW(incidence->starts, dofs->count + (int64_t)2));
+    FLM_TRY(FLM_NEW(incidence->entries, count));
+    const int32_t *site_dofs = host->site_dofs[field];
+    int32_t *ends = incidence->starts + 1;
+    for (int32_t k = 0; k < count; k++) ends[site_dofs[k] + 1]++;
+    for (int32_t dof = 0; dof < dofs->count; dof++) ends[dof + 1] += ends[dof];
+    for (int32_t k = 0; k < count; k++) incidence->entries[ends[site_dofs[k]]++] = k;
+    return FLM_OK;
+}
+
+flm_status flm_space_need_incidences(flm_space *space, flm_domain *domain) {
+    flm_status status = FLM_OK;
+    for (int f = 0; f < space->dofs->field_count && !status; f++) {
+        flm_incidence *device = &domain->incidences[f], host = {0};
+        if (!domain->host->bases[f] || device->entries) continue;
+        status = find_incidence(space->dofs, domain->host, f, &host);
+        if (!status && !device->starts)
+            status =
+                flm_device_new(space->context, host.starts,
+                               (space->dofs->count + (size_t)1) * sizeof(int32_t), &device->starts);
+        if (!status)
+            status =
+                flm_device_new(space->context, host.entries,
+                               count_entries(domain->host, f) * sizeof(int32_t), &device->entries);
+        free(host.starts);
+        free(host.entries);
+    }
+    return status;
+}
+
+static inline void store_positions(void *positions, int bytes, int64_t first, const int32_t *in_row,
+                                   const int32_t *columns, int count) {
+    if (bytes == 1)
+        for (int b = 0; b < count; b++) ((uint8_t *)positions)[first + b] = in_row[columns[b]];
+    else if (bytes == 2)
+        for (int b = 0; b < count; b++) ((uint16_t *)positions)[first + b] = in_row[columns[b]];
+    else
+        for (int b = 0; b < count; b++) ((int32_t *)positions)[first + b] = in_row[columns[b]];
+}
+
+/* One row, in every cell that has it. `in_row` has room for each dof. */
+static void place_row(const flm_space *space, const flm_domain *domain, int field,
+                      const flm_incidence *incidence, int32_t dof, int32_t *in_row,
+                      void *positions) {
+    const int32_t first = incidence->starts[dof], end = incidence->starts[dof + 1];
+    if (first == end) return;
+    const int32_t *offsets = space->pattern->host_offsets;
+    const int32_t *columns = space->pattern->host_columns + offsets[dof];
+    for (int32_t k = 0, length = offsets[dof + 1] - offsets[dof]; k < length; k++)
+        in_row[columns[k]] = k;
+    const flm_subdomain *host = domain->host;
+    const uint32_t sites = host->bases[field]->count;
+    for (int trial = 0; trial < space->dofs->field_count; trial++) {
+        if (!flm_domain_couples(space, domain, field, trial)) continue;
+        const int count = host->bases[trial]->count, bytes = space->position_bytes;
+        const int32_t *trial_dofs = host->site_dofs[trial];
+        const int64_t stride = domain->sites;
+        const int64_t corner = domain->first_site[field] * stride + domain->first_site[trial];
+        for (int32_t k = first; k < end; k++) {
+            const uint32_t entry = incidence->entries[k];
+            const int64_t place = entry / sites, site = entry % sites;
+            store_positions(positions, bytes, (place * stride + site) * stride + corner, in_row,
+                            &trial_dofs[place * count], count);
+        }
+    }
+}
+
+static flm_status place_field(const flm_space *space, const flm_domain *domain, int field,
+                              void *positions) {
+    enum { MOST_THREADS = 16, THREAD_CELLS = 4096 };
+    const int32_t count = space->dofs->count;
+    const int threads = FLM_MIN(FLM_MIN(space->context->threads, MOST_THREADS),
+                                1 + domain->host->cell_count / THREAD_CELLS);
+    flm_incidence incidence = {0};
+    int32_t *in_rows = NULL;
+    flm_status status = find_incidence(space->dofs, domain->host, field, &incidence);
+    if (!status) status = FLM_NEW(in_rows, (int64_t)threads * count);
+    if (!status) {
+#pragma omp parallel for num_threads(threads) schedule(static, 4096)
+        for (int32_t dof = 0; dof < count; dof++)
+            place_row(space, domain, field, &incidence, dof,
+                      in_rows + (int64_t)omp_get_thread_num() * count, positions);
+    }
+    free(in_rows);
+    free(incidence.starts);
+    free(incidence.entries);
+    return status;
+}
+
+flm_status flm_space_need_positions(flm_space *space, flm_domain *domain) {
+    if (domain->positions) return FLM_OK;
+    FLM_TRY(flm_space_need_pattern(space));
+    flm_context *context = space->context;
+    const int64_t bytes =
+        (int64_t)domain->host->cell_count * domain->sites * domain->sites * space->position_bytes;
+    /* The CPU's memory is filled in place. */
+    char *device, *staged = NULL;
+    flm_status status = flm_device_allocate(context, bytes, &device);
+    if (!status && context->gpu) status = FLM_NEW(staged, bytes);
+    for (int f = 0; f < space->dofs->field_count && !status; f++)
+        if (domain->host->bases[f])
+            status = place_field(space, domain, f, staged ? staged : device);
+    if (!status && staged) status = flm_device_upload(context, device, staged, bytes);
+    free(staged);
+    if (status)
+        flm_device_free(context, device);
+    else
+        domain->positions = device;
+    return status;
+}

@@ -1,0 +1,169 @@
+#include "assembly/space.h"
+
+#include "src/core/memory.h"
+#include "src/device/memory.h"
+
+#include <string.h>
+
+static void free_domain(flm_context *context, flm_domain *domain) {
+    const void *const arrays[] = {domain->nodes,          domain->coordinates[0],
+                                  domain->coordinates[1], domain->grid_nodes,
+                                  domain->grid_cells,     domain->positions};
+    for (int i = 0; i < FLM_LENGTH(arrays); i++) flm_device_free(context, arrays[i]);
+    for (int f = 0; f < FLM_MAX_FIELDS; f++) {
+        if (domain->dofs[f] != domain->nodes) flm_device_free(context, domain->dofs[f]);
+        flm_device_free(context, domain->incidences[f].starts);
+        flm_device_free(context, domain->incidences[f].entries);
+    }
+    free(domain->host_grid_nodes);
+}
+
+void flm_space_release(flm_space *space) {
+    if (!space || --space->references) return;
+    flm_context_detach(space->context, &space->attachment);
+    for (int i = 0; i < space->dofs->subdomain_count; i++)
+        free_domain(space->context, &space->domains[i]);
+    flm_device_free(space->context, space->grid_offsets);
+    flm_pattern_release(space->pattern);
+    flm_dofs_destroy(space->dofs);
+    flm_context_destroy(space->context);
+    free(space->domains);
+    free(space);
+}
+
+static void describe_domain(const flm_dofs *dofs, const flm_subdomain *host, flm_domain *domain) {
+    domain->host = host;
+    for (int f = 0; f < dofs->field_count; f++) {
+        if (!host->bases[f]) continue;
+        domain->first_site[f] = domain->sites;
+        domain->first_row[f] = domain->rows;
+        domain->sites += host->bases[f]->count;
+        domain->rows += host->bases[f]->count * dofs->fields[f].components;
+    }
+}
+
+flm_status flm_space_get(flm_context *context, flm_dofs *dofs, flm_space **space) {
+    if ((*space = (flm_space *)flm_context_attachment(context, dofs))) {
+        (*space)->references++;
+        return FLM_OK;
+    }
+    flm_domain *domains;
+    FLM_TRY(FLM_NEW(domains, dofs->subdomain_count));
+    if (FLM_NEW(*space, 1)) {
+        free(domains);
+        return FLM_ERROR_MEMORY;
+    }
+    /* It holds the context, which therefore never has to destroy it. */
+    **space = (flm_space){.attachment.key = dofs,
+                          .references = 1,
+                          .context = flm_context_retain(context),
+                          .dofs = flm_dofs_retain(dofs),
+                          .axes = FLM_MAX(dofs->grid->dimension, 1),
+                          .domains = domains};
+    for (int i = 0; i < 3; i++) {
+        const double lower = dofs->grid->lower[i], upper = dofs->grid->upper[i];
+        (*space)->origin[i] = (lower + upper) / 2;
+        if (upper > lower) (*space)->axes = FLM_MAX((*space)->axes, i + 1);
+    }
+    for (int i = 0; i < dofs->subdomain_count; i++)
+        describe_domain(dofs, &dofs->subdomains[i], &domains[i]);
+    flm_context_attach(context, &(*space)->attachment);
+    return FLM_OK;
+}
+
+static size_t map_bytes(const flm_subdomain *host, int sites) {
+    return (size_t)host->cell_count * sites * sizeof(int32_t);
+}
+
+/* `numbers` starts as zeros, and ends with one more than the number of each node that was met. */
+static void number_nodes(const flm_grid *grid, flm_domain *domain, int32_t *numbers,
+                         int32_t *nodes) {
+    const flm_subdomain *host = domain->host;
+    const int count = flm_cell_types[host->type].node_count;
+    int32_t met = 0;
+    for (int32_t place = 0; place < host->cell_count; place++) {
+        __builtin_prefetch(
+            flm_cell_nodes(grid, host->cells[FLM_MIN(place + (int64_t)16, host->cell_count - 1)]));
+        const int32_t *own = flm_cell_nodes(grid, host->cells[place]);
+        for (int k = 0; k < count; k++) {
+            if (!numbers[own[k]]) {
+                domain->host_grid_nodes[met] = own[k];
+                numbers[own[k]] = ++met;
+            }
+            *nodes++ = numbers[own[k]] - 1;
+        }
+    }
+    domain->node_count = met;
+}
+
+/* A scalar field of the geometry's order often has this very numbering, and then one map serves. */
+static flm_status upload_nodes(flm_space *space, flm_domain *domain, const int32_t *nodes) {
+    const flm_subdomain *host = domain->host;
+    const int count = flm_cell_types[host->type].node_count;
+    for (int f = 0; f < space->dofs->field_count; f++)
+        if (host->bases[f] && host->bases[f]->count == count &&
+            !memcmp(nodes, host->site_dofs[f], map_bytes(host, count))) {
+            domain->nodes = domain->dofs[f];
+            return FLM_OK;
+        }
+    return flm_device_new(space->context, nodes, map_bytes(host, count), &domain->nodes);
+}
+
+static flm_status make_nodes(flm_space *space, flm_domain *domain) {
+    const flm_grid *grid = space->dofs->grid;
+    const int64_t entries =
+        (int64_t)domain->host->cell_count * flm_cell_types[domain->host->type].node_count;
+    int32_t *numbers = NULL, *nodes = NULL;
+    flm_status status = FLM_NEW(numbers, grid->node_count);
+    if (!status) status = FLM_NEW(nodes, entries);
+    if (!status && !domain->host_grid_nodes)
+        status = FLM_NEW(domain->host_grid_nodes, FLM_MIN(entries, grid->node_count));
+    if (!status) {
+        number_nodes(grid, domain, numbers, nodes);
+        status = upload_nodes(space, domain, nodes);
+    }
+    free(numbers);
+    free(nodes);
+    return status;
+}
+
+static flm_status make_coordinates(flm_space *space, flm_domain *domain, flm_precision precision) {
+    const int64_t stride = flm_space_node_stride(space), count = domain->node_count * stride;
+    double *coordinates;
+    FLM_TRY(FLM_NEW(coordinates, count));
+    for (int32_t node = 0; node < domain->node_count; node++) {
+        const double *x = flm_node_position(space->dofs->grid, domain->host_grid_nodes[node]);
+        for (int i = 0; i < space->axes; i++)
+            coordinates[node * stride + i] = x[i] - space->origin[i];
+    }
+    const flm_status status = flm_device_new_reals(space->context, precision, coordinates, count,
+                                                   &domain->coordinates[precision]);
+    free(coordinates);
+    return status;
+}
+
+static flm_status need_mirror(flm_space *space, const void *host, size_t bytes, void *address) {
+    const void *present;
+    memcpy(&present, address, sizeof present);
+    return present || !host ? FLM_OK : flm_device_mirror(space->context, host, bytes, address);
+}
+
+flm_status flm_space_need_cells(flm_space *space, flm_domain *domain, flm_precision precision) {
+    const flm_subdomain *host = domain->host;
+    for (int f = 0; f < space->dofs->field_count; f++)
+        if (host->bases[f])
+            FLM_TRY(need_mirror(space, host->site_dofs[f], map_bytes(host, host->bases[f]->count),
+                                &domain->dofs[f]));
+    if (!domain->nodes) FLM_TRY(make_nodes(space, domain));
+    return domain->coordinates[precision] ? FLM_OK : make_coordinates(space, domain, precision);
+}
+
+flm_status flm_space_need_grid_numbers(flm_space *space, flm_domain *domain) {
+    const flm_grid *grid = space->dofs->grid;
+    FLM_TRY(
+        need_mirror(space, domain->host->cells, map_bytes(domain->host, 1), &domain->grid_cells));
+    FLM_TRY(need_mirror(space, domain->host_grid_nodes, domain->node_count * sizeof(int32_t),
+                        &domain->grid_nodes));
+    return need_mirror(space, grid->offsets, grid->cell_count * sizeof *grid->offsets,
+                       &space->grid_offsets);
+}

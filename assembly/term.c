@@ -1,0 +1,235 @@
+#include "assembly/term.h"
+
+#include "assembly/tables.h"
+#include "assembly/user_text.h"
+#include "src/core/embedded.h"
+#include "src/core/memory.h"
+
+#include <math.h>
+
+void flm_integral_free(flm_integral *integral) {
+    for (int i = 0; i < integral->coefficient_count; i++)
+        flm_coefficient_destroy(integral->coefficients[i]);
+    flm_vector_destroy(integral->accepted);
+    flm_vector_destroy(integral->trial);
+    free(integral->text);
+}
+
+static flm_status find_place(flm_dofs *dofs, const flm_term *term, flm_integral *integral) {
+    int field = -1;
+    if (term->field) FLM_TRY(flm_dofs_find_field(dofs, term->field, &field));
+    for (int f = 0; f < dofs->field_count; f++) {
+        if (term->field && f != field) continue;
+        integral->fields |= 1u << f;
+        integral->components += dofs->fields[f].components;
+    }
+    if (term->cells && term->facets)
+        return flm_fail(FLM_ERROR_ARGUMENT, "a term is on cells or on facets, not on both");
+    if (!term->cells && !term->facets) return FLM_OK;
+    const flm_entity kind = term->cells ? FLM_CELLS : FLM_FACETS;
+    const char *name = term->cells ? term->cells : term->facets;
+    int32_t count;
+    const int32_t *members;
+    FLM_TRY(flm_grid_get_set(dofs->grid, kind, name, &count, &members));
+    integral->set = flm_grid_find_set(dofs->grid, kind, name);
+    return FLM_OK;
+}
+
+/* Takes over a reference. */
+static void add_coefficient(flm_integral *integral, flm_coefficient *coefficient) {
+    integral->coefficients[integral->coefficient_count++] = coefficient;
+    integral->coefficient_components += coefficient->components;
+    integral->coefficient_parts += coefficient->parts;
+}
+
+static flm_status take_coefficients(flm_term_owner owner, const flm_term *term,
+                                    flm_integral *integral) {
+    for (int i = 0; i < FLM_MAX_COEFFICIENTS; i++) {
+        flm_coefficient *coefficient = term->coefficients[i];
+        if (!coefficient) continue;
+        FLM_TRY(flm_coefficient_check(coefficient, owner.context, owner.dofs, owner.precision));
+        add_coefficient(integral, flm_coefficient_retain(coefficient));
+    }
+    if (term->expression || !integral->coefficient_count) {
+        const flm_coefficient_options options = {
+            .precision = owner.precision, .expression = term->expression ? term->expression : "1"};
+        flm_coefficient *coefficient;
+        FLM_TRY(flm_coefficient_create(owner.context, owner.dofs, &options, &coefficient));
+        add_coefficient(integral, coefficient);
+    }
+    if (integral->coefficient_parts <= FLM_PASS_INPUTS) return FLM_OK;
+    return flm_fail(FLM_ERROR_LIMIT, "a term is made of more than the limit of %d coefficients",
+                    FLM_PASS_INPUTS);
+}
+
+static flm_status take_term(flm_term_owner owner, const flm_term *term, flm_integral *integral) {
+    if (term->quadrature_degree < 0 || term->quadrature_degree > FLM_MAX_QUADRATURE_DEGREE)
+        return flm_fail(term->quadrature_degree < 0 ? FLM_ERROR_ARGUMENT : FLM_ERROR_LIMIT,
+                        "the quadrature degree is from 1 to %d, not %d", FLM_MAX_QUADRATURE_DEGREE,
+                        term->quadrature_degree);
+    integral->degree = term->quadrature_degree;
+    integral->factor = 1;
+    FLM_TRY(find_place(owner.dofs, term, integral));
+    return take_coefficients(owner, term, integral);
+}
+
+static flm_status take_form(const flm_form *form, flm_integral *integral) {
+    static const char *const block_names[] = {"f0", "f1", "g0", "g1", "g2", "g3", "integrand"};
+    const char *text = form->text;
+    if (!text) return flm_fail(FLM_ERROR_ARGUMENT, "the form has no text");
+    FLM_TRY(flm_user_text_check(text, "form"));
+    if (form->blocks >> FLM_LENGTH(block_names))
+        return flm_fail(FLM_ERROR_ARGUMENT, "%u is not a combination of flm_block values",
+                        form->blocks);
+    integral->blocks = form->blocks;
+    for (int i = 0; i < FLM_LENGTH(block_names) && !form->blocks; i++)
+        integral->blocks |= (unsigned)flm_user_text_has_member(text, block_names[i]) << i;
+    if (!integral->blocks)
+        return flm_fail(FLM_ERROR_ARGUMENT, "the form sets none of f0, f1, g0 to g3 and integrand");
+    integral->symmetric = form->symmetric || !(integral->blocks & FLM_MATRIX_BLOCKS);
+    if (integral->symmetric && !(integral->blocks & FLM_G1) != !(integral->blocks & FLM_G2))
+        return flm_fail(FLM_ERROR_ARGUMENT, "a form with only one of g1 and g2 is not symmetric");
+    integral->nonlinear = form->nonlinear;
+    integral->componentwise = form->componentwise;
+    integral->uses_x = flm_user_text_has_member(text, "x");
+    integral->uses_normal = flm_user_text_has_member(text, "normal");
+    integral->uses_u = flm_user_text_has_member(text, "u");
+    integral->uses_grad_u = flm_user_text_has_member(text, "grad_u");
+    if ((integral->uses_u || integral->uses_grad_u) && !form->nonlinear &&
+        !(integral->blocks & FLM_INTEGRAND))
+        return flm_fail(FLM_ERROR_ARGUMENT, "the form reads the state, so declare it nonlinear");
+    return flm_string_copy(text, &integral->text);
+}
+
+static flm_status make_history(flm_term_owner owner, int history, flm_integral *integral) {
+    if (history < 0 || history > FLM_MAX_HISTORY)
+        return flm_fail(history < 0 ? FLM_ERROR_ARGUMENT : FLM_ERROR_LIMIT,
+                        "a history has from 0 to %d values at a point, not %d", FLM_MAX_HISTORY,
+                        history);
+    integral->history = history;
+    if (!history) return FLM_OK;
+    for (int i = 0; i < owner.dofs->subdomain_count; i++) {
+        int degree, points;
+        if (!(owner.dofs->subdomains[i].fields & integral->fields)) continue;
+        FLM_TRY(flm_integral_rule(integral, &owner.dofs->subdomains[i], &degree, &points));
+        integral->history_points = FLM_MAX(integral->history_points, points);
+    }
+    const int64_t items =
+        flm_integral_on_facets(integral) ? integral->set->count : owner.dofs->grid->cell_count;
+    const int64_t size = items * integral->history_points * history;
+    if (size > INT32_MAX)
+        return flm_fail(FLM_ERROR_LIMIT,
+                        "the history has %lld values, past the limit of 2^31 - 1; use more ranks",
+                        (long long)size);
+    FLM_TRY(flm_vector_create(owner.context, owner.precision, (int32_t)size, &integral->accepted));
+    return flm_vector_create(owner.context, owner.precision, (int32_t)size, &integral->trial);
+}
+
+flm_status flm_integral_from_form(flm_term_owner owner, const flm_form *form, const flm_term *term,
+                                  flm_integral *integral) {
+    FLM_TRY(take_term(owner, term, integral));
+    FLM_TRY(take_form(form, integral));
+    return make_history(owner, form->history, integral);
+}
+
+static const struct {
+    const char *name, *file;
+    unsigned blocks;
+    const char *takes;
+} builtins[] = {
+    [FLM_MASS] = {"a mass", "mass", FLM_G0, "one value, or one for each component"},
+    [FLM_LUMPED_MASS] = {"a mass", "mass", FLM_G0, "one value, or one for each component"},
+    [FLM_DIFFUSION] = {"diffusion", "diffusion", FLM_G3, "1, 3, 6 or 9 values"},
+    [FLM_ADVECTION] = {"advection", "advection", FLM_G1, "a velocity of up to 3 values"},
+    [FLM_ELASTICITY] = {"elasticity", "elasticity", FLM_G3, "Young's modulus and Poisson's ratio"},
+    [FLM_SOURCE] = {"a source", "source", FLM_F0, "one value, or one for each component"},
+    [FLM_NEUMANN] = {"a Neumann term", "source", FLM_F0, "one value, or one for each component"},
+    [FLM_ROBIN] = {"a Robin term", "robin", FLM_G0 | FLM_F0,
+                   "alpha, and then one value or one for each component"}};
+
+static bool takes_values(flm_builtin builtin, int count, int components) {
+    switch (builtin) {
+    case FLM_DIFFUSION: return count == 1 || count == 3 || count == 6 || count == 9;
+    case FLM_ADVECTION: return count <= 3;
+    case FLM_ELASTICITY: return count == 2;
+    case FLM_ROBIN: return count == 2 || count == 1 + components;
+    default: return count == 1 || count == components;
+    }
+}
+
+/* Row sums make a mass only where every basis function has a positive integral. */
+static flm_status check_lumping(const flm_dofs *dofs, const flm_integral *integral) {
+    for (int i = 0; i < dofs->subdomain_count; i++)
+        for (int f = 0; f < dofs->field_count; f++) {
+            const flm_basis *basis = dofs->subdomains[i].bases[f];
+            if (!basis || !(integral->fields >> f & 1) || basis->tensor || basis->order < 2)
+                continue;
+            if (basis->shape == FLM_TRIANGLE && basis->order == 3) continue;
+            return flm_fail(FLM_ERROR_UNSUPPORTED,
+                            "a mass of order %d on a %s cannot be lumped, as not all of its row "
+                            "sums are positive; use the consistent mass",
+                            basis->order, flm_shapes[basis->shape].name);
+        }
+    return FLM_OK;
+}
+
+flm_status flm_integral_from_builtin(flm_term_owner owner, flm_builtin builtin,
+                                     const flm_term *term, flm_integral *integral) {
+    if ((unsigned)builtin >= FLM_LENGTH(builtins))
+        return flm_fail(FLM_ERROR_ARGUMENT, "%d is not an flm_builtin", (int)builtin);
+    FLM_TRY(take_term(owner, term, integral));
+    const int count = integral->coefficient_components;
+    if (!takes_values(builtin, count, integral->components))
+        return flm_fail(FLM_ERROR_ARGUMENT, "%s takes %s, but its coefficients have %d",
+                        builtins[builtin].name, builtins[builtin].takes, count);
+    if ((builtin == FLM_NEUMANN || builtin == FLM_ROBIN) && !term->facets)
+        return flm_fail(FLM_ERROR_ARGUMENT, "%s needs a set of facets", builtins[builtin].name);
+    const int dimension = owner.dofs->grid->dimension;
+    if (builtin == FLM_ELASTICITY && (integral->components < dimension || integral->components > 3))
+        return flm_fail(FLM_ERROR_ARGUMENT,
+                        "elasticity needs a field with a component for each of %d axes, not %d",
+                        dimension, integral->components);
+    integral->lumped = builtin == FLM_LUMPED_MASS;
+    if (integral->lumped) FLM_TRY(check_lumping(owner.dofs, integral));
+    char path[64];
+    flm_format(path, sizeof path, "assembly/kernels/forms/%s.c", builtins[builtin].file);
+    const flm_form form = {.text = flm_embedded_text(path),
+                           .blocks = builtins[builtin].blocks,
+                           .symmetric = builtin != FLM_ADVECTION &&
+                                        !(builtin == FLM_DIFFUSION && count == 9),
+                           .componentwise = builtin != FLM_ELASTICITY};
+    return take_form(&form, integral);
+}
+
+/* Exact for a linear form on a cell whose map is affine, and never less than the mass matrix needs
+ * on one whose map is not. */
+static int choose_degree(const flm_integral *integral, const flm_subdomain *subdomain) {
+    int order = 0, extra = integral->uses_x ? 2 : 0;
+    for (int f = 0; f < FLM_MAX_FIELDS; f++)
+        if (subdomain->bases[f] && integral->fields >> f & 1)
+            order = FLM_MAX(order, subdomain->bases[f]->order);
+    for (int i = 0; i < integral->coefficient_count; i++) {
+        const int coefficient = flm_coefficient_degree(integral->coefficients[i], subdomain);
+        extra = FLM_MAX(extra, coefficient);
+    }
+    const bool affine = flm_type_is_affine(subdomain->type);
+    const int value = order, gradient = affine ? FLM_MAX(order - 1, 0) : order;
+    const int state = integral->uses_u ? value : integral->uses_grad_u ? gradient : 0;
+    const int by_block[] = {value + state,    gradient + state, 2 * value, value + gradient,
+                            value + gradient, 2 * gradient,     2 * state};
+    int degree = 0;
+    for (int i = 0; i < FLM_LENGTH(by_block); i++)
+        if (integral->blocks >> i & 1) degree = FLM_MAX(degree, by_block[i] + extra);
+    return FLM_MAX(degree, affine ? 1 : 2 * FLM_MAX(order, flm_cell_types[subdomain->type].order));
+}
+
+flm_status flm_integral_rule(const flm_integral *integral, const flm_subdomain *subdomain,
+                             int *degree, int *points) {
+    *degree = integral->degree ? integral->degree : choose_degree(integral, subdomain);
+    flm_tables tables = {0};
+    const flm_status status =
+        flm_tables_start(&tables, subdomain->shape, flm_integral_on_facets(integral), *degree);
+    *points = tables.points;
+    flm_tables_free(&tables);
+    return status;
+}

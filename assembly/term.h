@@ -1,0 +1,55 @@
+/* A term of an operator: a form, where it is integrated, and its coefficients. */
+#ifndef FLM_ASSEMBLY_TERM_H
+#define FLM_ASSEMBLY_TERM_H
+
+#include "assembly/coefficient.h"
+#include "assembly/kernels/arguments.h"
+
+enum {
+    FLM_LOAD_BLOCKS = FLM_F0 | FLM_F1,
+    FLM_MATRIX_BLOCKS = FLM_G0 | FLM_G1 | FLM_G2 | FLM_G3,
+    FLM_MAX_HISTORY = 128
+};
+
+typedef struct {
+    char *text;
+    unsigned blocks;
+    bool symmetric, nonlinear, componentwise, lumped;
+    bool uses_x, uses_normal, uses_u, uses_grad_u;
+
+    uint32_t fields;         /* a bit each */
+    int components;          /* of all those */
+    const flm_grid_set *set; /* of cells or facets; NULL for all cells */
+    int degree;              /* of the quadrature; 0 to choose it */
+    double factor;
+
+    int coefficient_count, coefficient_components, coefficient_parts;
+    flm_coefficient *coefficients[FLM_MAX_COEFFICIENTS + 1];
+
+    int history, history_points;
+    flm_vector *accepted, *trial; /* histories */
+} flm_integral;
+
+/* Whose terms they are. */
+typedef struct {
+    flm_context *context;
+    flm_dofs *dofs;
+    flm_precision precision;
+} flm_term_owner;
+
+/* Each fills a term of zeros, which flm_integral_free also takes after a failure. */
+flm_status flm_integral_from_form(flm_term_owner owner, const flm_form *form, const flm_term *term,
+                                  flm_integral *integral);
+flm_status flm_integral_from_builtin(flm_term_owner owner, flm_builtin builtin,
+                                     const flm_term *term, flm_integral *integral);
+void flm_integral_free(flm_integral *integral);
+
+static inline bool flm_integral_on_facets(const flm_integral *integral) {
+    return integral->set && integral->set->kind == FLM_FACETS;
+}
+
+/* The degree of its quadrature on a subdomain, and the points that a cell or a facet then has. */
+flm_status flm_integral_rule(const flm_integral *integral, const flm_subdomain *subdomain,
+                             int *degree, int *points);
+
+#endif
