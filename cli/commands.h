@@ -14,5 +14,6 @@ typedef struct {
 
 extern const cli_command cli_cell_command;
 extern const cli_command cli_devices_command;
+extern const cli_command cli_mesh_command;
 
 #endif

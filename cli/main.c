@@ -7,6 +7,7 @@
 
 static const cli_command *const commands[] = {
     &cli_cell_command,
+    &cli_mesh_command,
     &cli_devices_command,
 };
 

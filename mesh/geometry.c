@@ -77,10 +77,6 @@ static measure_rule *rule_of(int type) {
     return &rules[type];
 }
 
-static bool is_affine(int type) {
-    return type == FLM_LINE || type == FLM_TRIANGLE || type == FLM_TETRAHEDRON;
-}
-
 /* Positions are taken from the first node, so that a cell far from the origin keeps its digits. */
 static void combine_tangents(const flm_grid *grid, int32_t cell, double (*gradients)[3],
                              double tangents[3][3]) {
@@ -147,7 +143,7 @@ double flm_cell_measure(const flm_grid *grid, int32_t cell) {
     const int type = grid->types[cell];
     const flm_reference_cell *shape = flm_cell_reference(grid, cell);
     double tangents[3][3], product[3], measure = 0;
-    if (is_affine(type)) {
+    if (flm_cell_type_is_affine(type)) {
         corner_tangents(grid, flm_cell_nodes(grid, cell), type, 0, tangents);
         outer_product(shape->dimension, tangents, product);
         return shape->measure * flm_norm3(product);
@@ -192,7 +188,9 @@ flm_orientation flm_cell_orientation(const flm_grid *grid, int32_t cell) {
     const flm_shape shape = flm_cell_types[type].shape;
     const int dimension = flm_shapes[shape].dimension;
     measure_rule *rule = flm_cell_types[type].order > 1 ? rule_of(type) : NULL;
-    const int count = rule ? rule->count : is_affine(type) ? 1 : corner_frames[shape].count;
+    const int count = rule                            ? rule->count
+                      : flm_cell_type_is_affine(type) ? 1
+                                                      : corner_frames[shape].count;
     double direction[3];
     positive_direction(grid, dimension, direction);
     const bool has_sign = direction[0] || direction[2];

@@ -33,7 +33,7 @@ flm_status flm_grid_or_failure(flm_status status, flm_grid **grid) {
     return status;
 }
 
-static flm_status find_bounds(flm_grid *grid) {
+flm_status flm_grid_find_bounds(flm_grid *grid) {
     for (int32_t node = 0; node < grid->node_count; node++) {
         const double *x = flm_node_position(grid, node);
         for (int i = 0; i < 3; i++) {
@@ -66,7 +66,7 @@ flm_status flm_grid_index(flm_grid *grid) {
             grid->offsets[cell + 1] =
                 grid->offsets[cell] + flm_cell_type_of(grid, cell)->node_count;
     }
-    return find_bounds(grid);
+    return flm_grid_find_bounds(grid);
 }
 
 flm_grid *flm_grid_retain(const flm_grid *grid) {
@@ -131,4 +131,24 @@ const int32_t *flm_grid_cell(const flm_grid *grid, int32_t cell, flm_shape *shap
     if (shape) *shape = flm_cell_type_of(grid, cell)->shape;
     if (node_count) *node_count = flm_cell_type_of(grid, cell)->node_count;
     return flm_cell_nodes(grid, cell);
+}
+
+int flm_facet_nodes(const flm_grid *grid, int32_t cell, int facet, int32_t *nodes) {
+    const flm_cell_type *type = flm_cell_type_of(grid, cell);
+    const flm_reference_facet *side = &flm_shapes[type->shape].facets[facet];
+    const int32_t *all = flm_cell_nodes(grid, cell);
+    int count = side->corner_count;
+    for (int i = 0; i < count; i++) nodes[i] = all[side->corners[i]];
+    if (count == 1) return -1;
+    const flm_shape shape = count == 2 ? FLM_LINE : count == 3 ? FLM_TRIANGLE : FLM_QUADRILATERAL;
+    if (type->order == 1) return shape;
+    for (int edge = 0; edge < flm_shapes[shape].edge_count; edge++) {
+        const int8_t *ends = flm_shapes[shape].edges[edge];
+        nodes[count++] = all[flm_shape_find_node(type->shape, 1U << side->corners[ends[0]] |
+                                                                  1U << side->corners[ends[1]])];
+    }
+    if (shape == FLM_QUADRILATERAL && !type->serendipity)
+        nodes[count++] =
+            all[flm_shape_find_node(type->shape, flm_shape_facet_corners(type->shape, facet))];
+    return flm_cell_type_find(shape, count);
 }

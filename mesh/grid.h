@@ -98,6 +98,14 @@ static inline int flm_member_size(flm_entity kind) { return kind == FLM_FACETS ?
 /* Puts members in rising order and drops repeats. Returns how many are left. */
 int32_t flm_members_sort(flm_entity kind, int32_t count, int32_t *members);
 
+/* The place of a member that is among sorted ones. */
+int32_t flm_members_find(flm_entity kind, int32_t count, const int32_t *members,
+                         const int32_t *member);
+
+/* The nodes of a facet, as those of a cell that faces outwards. Returns its type; -1 for a point.
+ */
+int flm_facet_nodes(const flm_grid *grid, int32_t cell, int facet, int32_t *nodes);
+
 FLM_INTERNAL_API flm_grid *flm_grid_retain(const flm_grid *grid);
 
 /* NULL, with no message, if there is none. */
@@ -124,6 +132,7 @@ flm_status flm_grid_or_failure(flm_status status, flm_grid **grid);
 
 /* Derives the offsets, the counts, the dimension and the bounds. */
 flm_status flm_grid_index(flm_grid *grid);
+flm_status flm_grid_find_bounds(flm_grid *grid);
 
 /* Mirrors inverted cells, and refuses degenerate and tangled ones. Facet sets come afterwards. */
 flm_status flm_grid_orient(flm_grid *grid, flm_listener listener);

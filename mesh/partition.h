@@ -11,9 +11,9 @@ FLM_INTERNAL_API flm_status flm_grid_partition(const flm_grid *grid, int part_co
 
 typedef struct {
     int32_t cell_count;
-    const int32_t *cells; /* distinct, in the order that they get */
+    const int32_t *cells; /* distinct, in the order that they get; NULL: the first ones */
     /* Distinct, in the order that they get, and with every node of the cells among them. NULL: the
-     * nodes of the cells, in rising order. */
+     * first ones or, with a count of 0, the nodes of the cells in rising order. */
     int32_t node_count;
     const int32_t *nodes;
     const int32_t *owners; /* for each node of the whole grid; NULL: as they are there */

@@ -115,6 +115,14 @@ int32_t flm_members_sort(flm_entity kind, int32_t count, int32_t *members) {
     return kept;
 }
 
+int32_t flm_members_find(flm_entity kind, int32_t count, const int32_t *members,
+                         const int32_t *member) {
+    const int size = flm_member_size(kind);
+    const int32_t *found = bsearch(member, members, count, size * sizeof *members,
+                                   size == 2 ? compare_facets : compare_numbers);
+    return (found - members) / size;
+}
+
 static flm_status check_members(const flm_grid *grid, flm_entity kind, const char *name,
                                 int32_t count, const int32_t *members) {
     const char *noun = kind == FLM_NODES ? "node" : "cell";
@@ -200,15 +208,17 @@ flm_status flm_grid_add_field(flm_grid *grid, flm_entity kind, const char *name,
 void flm_grid_mark_nodes(const flm_grid *grid, const flm_grid_set *set, uint8_t *marks) {
     const int32_t *member = set->members;
     for (int32_t i = 0; i < set->count; i++, member += flm_member_size(set->kind)) {
-        if (set->kind == FLM_NODES) {
-            marks[*member] = 1;
-            continue;
+        int32_t on_facet[FLM_MAX_CELL_NODES];
+        const int32_t *nodes = member;
+        int type = -1;
+        if (set->kind == FLM_CELLS) {
+            nodes = flm_cell_nodes(grid, *member);
+            type = grid->types[*member];
+        } else if (set->kind == FLM_FACETS) {
+            nodes = on_facet;
+            type = flm_facet_nodes(grid, member[0], member[1], on_facet);
         }
-        const flm_cell_type *type = flm_cell_type_of(grid, *member);
-        const int32_t *nodes = flm_cell_nodes(grid, *member);
-        const unsigned away =
-            set->kind == FLM_FACETS ? ~flm_shape_facet_corners(type->shape, member[1]) : 0;
-        for (int node = 0; node < type->node_count; node++)
-            if (!(flm_shape_node_corners(type->shape, node) & away)) marks[nodes[node]] = 1;
+        for (int k = 0; k < (type < 0 ? 1 : flm_cell_types[type].node_count); k++)
+            marks[nodes[k]] = 1;
     }
 }

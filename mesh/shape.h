@@ -65,6 +65,11 @@ typedef struct {
 
 extern const flm_cell_type flm_cell_types[FLM_CELL_TYPE_COUNT];
 
+/* Whether every cell of the type has a constant Jacobian. */
+static inline bool flm_cell_type_is_affine(int type) {
+    return type == FLM_LINE || type == FLM_TRIANGLE || type == FLM_TETRAHEDRON;
+}
+
 /* -1 if there is none. */
 int flm_cell_type_find(flm_shape shape, int node_count);
 

@@ -1,0 +1,154 @@
+/* openCARP's text files: .pts, .elem and .lon for a mesh, .vtx and .surf for its sets. */
+#include "mesh/files.h"
+#include "mesh/formats/formats.h"
+#include "mesh/geometry.h"
+#include "src/core/memory.h"
+
+const char *const flm_carp_names[FLM_SHAPE_COUNT] = {"Ln", "Tr", "Qd", "Tt", "Hx", "Pr", "Py"};
+
+void flm_carp_permute(flm_shape shape, int32_t *nodes) {
+    if (shape == FLM_HEXAHEDRON) flm_nodes_permute(8, (int8_t[]){0, 1, 2, 3, 4, 7, 6, 5}, nodes);
+    if (shape == FLM_WEDGE) flm_nodes_permute(6, (int8_t[]){0, 1, 2, 3, 5, 4}, nodes);
+}
+
+/* Some writers use Gmsh's order under openCARP's names. The wrong reading twists the cell. */
+static void untwist(flm_grid *grid) {
+    if (!grid->type_counts[FLM_HEXAHEDRON] && !grid->type_counts[FLM_WEDGE]) return;
+    for (int32_t cell = 0; cell < grid->cell_count; cell++)
+        if (flm_cell_orientation(grid, cell) == FLM_TANGLED)
+            flm_carp_permute(grid->types[cell], flm_cell_nodes(grid, cell));
+}
+
+static flm_status read_points(const char *path, flm_draft *draft) {
+    flm_scanner scanner;
+    flm_scanner_open(path, true, &scanner);
+    flm_scan_next(&scanner);
+    const int64_t count = flm_scan_count(&scanner, 6, "nodes");
+    double *x = NULL;
+    flm_scan_check(&scanner, flm_draft_add_nodes(draft, count, &x));
+    for (int64_t node = 0; flm_scan_row(&scanner, node, count, "nodes"); node++)
+        for (int i = 0; i < 3; i++) *x++ = flm_scan_coordinate(&scanner);
+    flm_scan_finish(&scanner, count, "nodes");
+    return flm_scanner_close(&scanner);
+}
+
+static int32_t scan_node(flm_scanner *scanner, const flm_grid *grid) {
+    return flm_scan_integer(scanner, "a node number", 0, grid->node_count - 1);
+}
+
+static flm_shape scan_element(flm_scanner *scanner, const flm_grid *grid, int32_t *nodes) {
+    const char *what = "an element type (Ln, Tr, Qd, Tt, Hx, Pr or Py)";
+    const flm_word word = flm_scan_word(scanner, what);
+    for (int shape = 0; shape < FLM_SHAPE_COUNT && word.length == 2; shape++) {
+        const char *name = flm_carp_names[shape];
+        if (((word.text[0] ^ name[0]) | (word.text[1] ^ name[1])) & ~('a' ^ 'A')) continue;
+        for (int i = 0; i < flm_shapes[shape].corner_count; i++)
+            nodes[i] = scan_node(scanner, grid);
+        flm_carp_permute(shape, nodes);
+        return shape;
+    }
+    flm_scan_unexpected(scanner, word, what);
+    return FLM_LINE;
+}
+
+static flm_status read_elements(const char *path, flm_draft *draft, double **tags) {
+    flm_scanner scanner;
+    flm_scanner_open(path, true, &scanner);
+    flm_scan_next(&scanner);
+    const int64_t count = flm_scan_count(&scanner, 7, "elements");
+    flm_scan_check(&scanner, FLM_NEW(*tags, count));
+    for (int64_t cell = 0; flm_scan_row(&scanner, cell, count, "elements"); cell++) {
+        int32_t nodes[FLM_MAX_CORNERS];
+        const flm_shape shape = scan_element(&scanner, draft->grid, nodes);
+        if (flm_scan_more(&scanner))
+            (*tags)[cell] = (double)flm_scan_integer(&scanner, "a region", INT32_MIN, INT32_MAX);
+        if (!scanner.status) flm_scan_check(&scanner, flm_draft_add_cell(draft, shape, nodes));
+    }
+    flm_scan_finish(&scanner, count, "elements");
+    return flm_scanner_close(&scanner);
+}
+
+flm_status flm_carp_read(const char *path, flm_draft *draft) {
+    char *points = NULL, *elements = NULL;
+    double *tags = NULL;
+    flm_status status = flm_path_sibling(path, ".pts", &points);
+    if (!status) status = flm_path_sibling(path, ".elem", &elements);
+    if (!status) status = read_points(points, draft);
+    if (!status) status = read_elements(elements, draft, &tags);
+    if (!status) status = flm_draft_finish(draft, elements, untwist);
+    free(points);
+    free(elements);
+    if (status) {
+        free(tags);
+        return status;
+    }
+    FLM_TRY(flm_draft_add_tags(draft, tags));
+    return flm_draft_read_directions(draft, path, ".lon");
+}
+
+/* Both domains number the nodes alike in a mesh without a bath. */
+static void read_vertices(flm_scanner *scanner, const flm_grid *grid, int64_t *size,
+                          int32_t **nodes) {
+    flm_scan_next(scanner);
+    const int64_t count = flm_scan_count(scanner, 2, "nodes");
+    scanner->by_line = false;
+    if (!flm_scan_keyword(scanner, "intra")) flm_scan_keyword(scanner, "extra");
+    scanner->by_line = true;
+    flm_scan_check(scanner, FLM_NEW(*nodes, count));
+    while (flm_scan_row(scanner, *size, count, "nodes"))
+        (*nodes)[(*size)++] = scan_node(scanner, grid);
+    flm_scan_finish(scanner, count, "nodes");
+}
+
+/* Gives four corners a facet. */
+static void read_surface(flm_scanner *scanner, const flm_grid *grid, int64_t *size,
+                         int32_t **corners) {
+    int64_t capacity = 0;
+    flm_scan_next(scanner);
+    do {
+        const int64_t count = flm_scan_count(scanner, 7, "facets");
+        while (flm_scan_more(scanner)) flm_scan_word(scanner, "a label");
+        flm_scan_check(scanner, FLM_RESERVE(*corners, capacity, *size + 4 * count));
+        for (int64_t facet = 0; flm_scan_row(scanner, facet, count, "facets"); facet++) {
+            int32_t nodes[FLM_MAX_CORNERS] = {-1, -1, -1, -1};
+            if (flm_shapes[scan_element(scanner, grid, nodes)].dimension == 3)
+                flm_scan_fail(scanner, "a surface is made of Tr, Qd and Ln");
+            if (flm_scan_more(scanner)) flm_scan_real(scanner, "a region");
+            for (int i = 0; i < 4; i++) (*corners)[(*size)++] = nodes[i];
+        }
+    } while (flm_scan_next(scanner));
+}
+
+/* On a mesh that is itself a surface, the triangles of a .surf are no facets, and give only nodes.
+ */
+static flm_status add_surface(flm_grid *grid, const char *name, int64_t *size, int32_t *corners) {
+    int32_t missing;
+    FLM_TRY(flm_grid_add_facets(grid, name, *size / 4, corners, &missing));
+    if (missing && grid->dimension == 3)
+        return flm_fail(FLM_ERROR_INPUT,
+                        "%d of its facets are on no cell; is it from another mesh?", missing);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < *size; i++)
+        if (corners[i] >= 0) corners[kept++] = corners[i];
+    *size = kept;
+    return FLM_OK;
+}
+
+flm_status flm_grid_read_set(flm_grid *grid, const char *path, const char *name) {
+    const bool surface = flm_has_extension(path, ".surf");
+    if (!surface && !flm_has_extension(path, ".vtx"))
+        return flm_fail(FLM_ERROR_UNSUPPORTED, "%s: a set is read from a .vtx or a .surf file",
+                        path);
+    flm_scanner scanner;
+    flm_scanner_open(path, true, &scanner);
+    int64_t size = 0;
+    int32_t *nodes = NULL;
+    (surface ? read_surface : read_vertices)(&scanner, grid, &size, &nodes);
+    if (size > INT32_MAX) flm_scan_refuse(&scanner, FLM_ERROR_LIMIT, "more than 2^31 - 1 nodes");
+    flm_status status = flm_scanner_close(&scanner);
+    if (!status && surface)
+        status = flm_error_locate(add_surface(grid, name, &size, nodes), "%s", path);
+    if (!status) status = flm_grid_add_set(grid, FLM_NODES, name, size, nodes);
+    free(nodes);
+    return status;
+}

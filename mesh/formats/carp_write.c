@@ -1,0 +1,142 @@
+/* NAME.pts, NAME.elem and NAME.lon, with NAME.SET.vtx and NAME.SET.surf for node and facet sets. */
+#include "mesh/directions.h"
+#include "mesh/formats/formats.h"
+#include "src/core/file.h"
+#include "src/core/memory.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static flm_status write_points(const flm_grid *grid, flm_output *output) {
+    flm_output_printf(output, "%d\n", grid->node_count);
+    for (int32_t node = 0; node < grid->node_count; node++)
+        flm_write_reals(output, 3, flm_node_position(grid, node));
+    return FLM_OK;
+}
+
+/* The field "tag" if it is whole. Else the first cell set that has the cell: its name if that is a
+ * number, or its place among the cell sets, from 1. */
+static void find_regions(const flm_grid *grid, int32_t *regions) {
+    const flm_grid_field *tags = flm_grid_find_field(grid, FLM_CELLS, "tag");
+    bool whole = tags && tags->components == 1;
+    for (int32_t cell = 0; whole && cell < grid->cell_count; cell++)
+        whole = flm_is_whole(tags->values[cell], INT32_MIN, INT32_MAX);
+    for (int32_t cell = 0; whole && cell < grid->cell_count; cell++)
+        regions[cell] = (int32_t)tags->values[cell];
+    for (int i = 0, place = 0; !whole && i < grid->set_count; i++) {
+        const flm_grid_set *set = grid->sets[i];
+        if (set->kind != FLM_CELLS) continue;
+        const int32_t region = flm_set_number(set, ++place);
+        for (int32_t k = 0; k < set->count; k++)
+            if (!regions[set->members[k]]) regions[set->members[k]] = region;
+    }
+}
+
+static flm_status write_elements(const flm_grid *grid, flm_output *output) {
+    int32_t *regions;
+    FLM_TRY(FLM_NEW(regions, grid->cell_count));
+    find_regions(grid, regions);
+    flm_output_printf(output, "%d\n", grid->cell_count);
+    for (int32_t cell = 0; cell < grid->cell_count; cell++) {
+        const flm_shape shape = grid->types[cell];
+        const int count = flm_shapes[shape].corner_count;
+        int32_t row[FLM_MAX_CORNERS + 1];
+        memcpy(row, flm_cell_nodes(grid, cell), count * sizeof *row);
+        flm_carp_permute(shape, row);
+        row[count] = regions[cell];
+        flm_output_write(output, flm_carp_names[shape], 2);
+        flm_write_integers(output, count + 1, row, 0);
+    }
+    free(regions);
+    return FLM_OK;
+}
+
+static const flm_grid_field *find_direction(const flm_grid *grid, const char *name) {
+    const flm_grid_field *field = flm_grid_find_field(grid, FLM_CELLS, name);
+    if (!field) field = flm_grid_find_field(grid, FLM_NODES, name);
+    return field && field->components == 3 ? field : NULL;
+}
+
+static flm_status write_directions(const flm_grid *grid, flm_output *output) {
+    const flm_grid_field *fields[] = {find_direction(grid, "fibre"), find_direction(grid, "sheet")};
+    const int count = fields[1] ? 2 : 1;
+    flm_output_printf(output, "%d\n", count);
+    for (int32_t cell = 0; cell < grid->cell_count; cell++) {
+        double row[2][3];
+        for (int k = 0; k < count; k++)
+            if (fields[k]->kind == FLM_CELLS)
+                memcpy(row[k], fields[k]->values + (int64_t)3 * cell, sizeof row[k]);
+            else
+                flm_field_mean(fields[k], true, flm_cell_reference(grid, cell)->corner_count,
+                               flm_cell_nodes(grid, cell), row[k]);
+        flm_write_reals(output, 3 * count, (const double *)row);
+    }
+    return FLM_OK;
+}
+
+static void write_members(const flm_grid *grid, const flm_grid_set *set, flm_output *output) {
+    flm_output_printf(output, "%d\n%s", set->count, set->kind == FLM_NODES ? "extra\n" : "");
+    for (int64_t i = 0; i < set->count; i++) {
+        if (set->kind == FLM_NODES) {
+            flm_output_printf(output, "%d\n", set->members[i]);
+            continue;
+        }
+        int32_t nodes[FLM_MAX_CELL_NODES];
+        const int type = flm_facet_nodes(grid, set->members[2 * i], set->members[2 * i + 1], nodes);
+        flm_output_write(output, flm_carp_names[type], 2);
+        flm_write_integers(output, flm_cell_types[type].node_count, nodes, 0);
+    }
+}
+
+/* In the file's name, a character that could mean something to a shell or a path is escaped. */
+static flm_status write_set(const flm_grid *grid, const flm_grid_set *set, const char *path) {
+    for (int64_t i = 0; set->kind == FLM_FACETS && i < set->count; i++)
+        if (grid->types[set->members[2 * i]] == FLM_LINE) return FLM_OK; /* no element is a point */
+    flm_text name = {0};
+    flm_text_append(&name, path, flm_path_extension(path) - path);
+    flm_text_add(&name, ".");
+    for (const uint8_t *c = (const uint8_t *)set->name; *c; c++) {
+        const bool letter = (*c | 32) >= 'a' && (*c | 32) <= 'z';
+        flm_text_printf(&name, letter || *c > 127 || strchr("0123456789_-=", *c) ? "%c" : "%%%02X",
+                        *c);
+    }
+    flm_text_add(&name, set->kind == FLM_NODES ? ".vtx" : ".surf");
+    flm_output output;
+    const flm_status status = name.status ? name.status : flm_output_open(name.data, &output);
+    flm_text_free(&name);
+    FLM_TRY(status);
+    write_members(grid, set, &output);
+    return flm_output_close(&output, FLM_OK);
+}
+
+flm_status flm_carp_write(const flm_grid *grid, const char *path) {
+    static const struct {
+        const char *extension;
+        flm_status (*write)(const flm_grid *grid, flm_output *output);
+    } files[] = {{".pts", write_points}, {".elem", write_elements}, {".lon", write_directions}};
+    for (int type = FLM_SHAPE_COUNT; type < FLM_CELL_TYPE_COUNT; type++)
+        if (grid->type_counts[type])
+            return flm_fail(FLM_ERROR_UNSUPPORTED,
+                            "%s: openCARP has no %s, nor other cells of second order", path,
+                            flm_cell_types[type].name);
+    const int count = find_direction(grid, "fibre") && grid->cell_count ? 3 : 2;
+    char *paths[FLM_LENGTH(files)] = {0};
+    flm_output outputs[FLM_LENGTH(files)] = {0};
+    flm_status status = FLM_OK;
+    /* No file takes its place before all are written. */
+    for (int i = 0; i < FLM_LENGTH(files) && !status; i++) {
+        status = flm_path_sibling(path, files[i].extension, &paths[i]);
+        if (!status && i < count) status = flm_output_open(paths[i], &outputs[i]);
+        if (!status && i < count) status = files[i].write(grid, &outputs[i]);
+        if (!status) status = outputs[i].status;
+    }
+    /* The fibres of a mesh that is being replaced would be taken for this one's. */
+    if (!status && count == 2 && flm_file_exists(paths[1])) unlink(paths[2]);
+    for (int i = 0; i < FLM_LENGTH(files); i++) {
+        status = flm_output_close(&outputs[i], status);
+        free(paths[i]);
+    }
+    for (int i = 0; i < grid->set_count && !status; i++)
+        if (grid->sets[i]->kind != FLM_CELLS) status = write_set(grid, grid->sets[i], path);
+    return status;
+}

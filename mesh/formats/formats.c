@@ -1,0 +1,203 @@
+/* Choosing a format, and what is done alike for the grids of all formats. */
+#include "mesh/formats/formats.h"
+
+#include "mesh/directions.h"
+#include "mesh/files.h"
+#include "mesh/formats/tags.h"
+#include "mesh/statistics.h"
+#include "mesh/topology.h"
+#include "src/core/file.h"
+#include "src/core/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+static flm_status write_vtu(const flm_grid *grid, const char *path) {
+    return flm_grid_write_vtu(grid, path, 0, NULL);
+}
+
+typedef struct {
+    const char *extension, *unit;
+    flm_status (*read)(const char *path, flm_draft *draft);
+    flm_status (*write)(const flm_grid *grid, const char *path);
+} file_format;
+
+static const file_format formats[] = {
+    {".msh", "mm", flm_gmsh_read, flm_gmsh_write},  {".pts", "um", flm_carp_read, flm_carp_write},
+    {".elem", "um", flm_carp_read, flm_carp_write}, {".vtk", "mm", flm_vtk_read, NULL},
+    {".vtu", "mm", flm_vtu_read, write_vtu},        {".vtp", "mm", flm_vtu_read, NULL},
+    {".node", "mm", flm_tetgen_read, NULL},         {".ele", "mm", flm_tetgen_read, NULL},
+};
+
+bool flm_has_extension(const char *path, const char *extension) {
+    const char *own = flm_path_extension(path);
+    return flm_word_is((flm_word){own, strlen(own)}, extension);
+}
+
+static const file_format *find_format(const char *path) {
+    for (int i = 0; i < FLM_LENGTH(formats); i++)
+        if (flm_has_extension(path, formats[i].extension)) return &formats[i];
+    return NULL;
+}
+
+const char *flm_format_unit(const char *path) {
+    const file_format *format = find_format(path);
+    return format ? format->unit : "mm";
+}
+
+static void swap_case(char *letters) {
+    for (; *letters; letters++) *letters ^= 'a' ^ 'A';
+}
+
+flm_status flm_path_sibling(const char *path, const char *extension, char **sibling) {
+    const char *own = flm_path_extension(path);
+    FLM_TRY(flm_string_printf(sibling, "%.*s%s", (int)(own - path), path, extension));
+    if (flm_has_extension(path, extension)) {
+        memcpy(*sibling, path, strlen(path) + 1);
+        return FLM_OK;
+    }
+    char *letters = *sibling + (own - path) + 1;
+    if (*own && own[1] >= 'A' && own[1] <= 'Z') swap_case(letters);
+    if (flm_file_exists(*sibling)) return FLM_OK;
+    swap_case(letters);
+    if (!flm_file_exists(*sibling)) swap_case(letters);
+    return FLM_OK;
+}
+
+flm_status flm_grid_add_facets(flm_grid *grid, const char *name, int32_t count,
+                               const int32_t *corners, int32_t *missing) {
+    int32_t *facets;
+    int64_t found = 0;
+    FLM_TRY(FLM_NEW(facets, 2 * (int64_t)count));
+    flm_status status = flm_grid_match_facets(grid, count, corners, facets);
+    for (int64_t i = 0; i < count && !status; i++)
+        if (facets[2 * i] >= 0) memmove(facets + 2 * found++, facets + 2 * i, sizeof(int32_t[2]));
+    *missing = count - found;
+    if (!status) status = flm_grid_add_set(grid, FLM_FACETS, name, found, facets);
+    free(facets);
+    return status;
+}
+
+/* Finds for each cell of one dimension below the highest the facet that it lies on. `places` gives
+ * a cell's pair in `facets`, plus one. */
+static flm_status match_lower_cells(const flm_grid *grid, int32_t count, int32_t *places,
+                                    int32_t *facets) {
+    int32_t(*corners)[FLM_MAX_FACET_CORNERS];
+    FLM_TRY(FLM_NEW(corners, count));
+    for (int32_t cell = 0, next = 0; cell < grid->cell_count; cell++) {
+        const flm_reference_cell *shape = flm_cell_reference(grid, cell);
+        if (shape->dimension != grid->dimension - 1) continue;
+        for (int i = 0; i < FLM_MAX_FACET_CORNERS; i++)
+            corners[next][i] = i < shape->corner_count ? flm_cell_nodes(grid, cell)[i] : -1;
+        places[cell] = ++next;
+    }
+    const flm_status status = flm_grid_match_facets(grid, count, *corners, facets);
+    free(corners);
+    return status;
+}
+
+static flm_status add_facets_under(flm_grid *grid, const flm_grid_set *set, const int32_t *places,
+                                   const int32_t *facets) {
+    int32_t *members;
+    int64_t count = 0;
+    FLM_TRY(FLM_NEW(members, 2 * (int64_t)set->count));
+    for (int32_t i = 0; i < set->count; i++) {
+        const int64_t place = places[set->members[i]] - 1;
+        if (place >= 0 && facets[2 * place] >= 0)
+            memcpy(members + 2 * count++, facets + 2 * place, sizeof(int32_t[2]));
+    }
+    const flm_status status =
+        count ? flm_grid_add_set(grid, FLM_FACETS, set->name, count, members) : FLM_OK;
+    free(members);
+    return status;
+}
+
+/* Gives each cell set with cells that lie on facets a facet set of the same name. */
+static flm_status add_facet_sets(flm_grid *grid) {
+    int32_t count = 0, *places, *facets;
+    for (int type = 0; type < FLM_CELL_TYPE_COUNT; type++)
+        if (flm_shapes[flm_cell_types[type].shape].dimension == grid->dimension - 1)
+            count += grid->type_counts[type];
+    if (!count || !grid->set_count) return FLM_OK;
+    FLM_TRY(FLM_NEW(places, grid->cell_count));
+    flm_status status = FLM_NEW(facets, 2 * (int64_t)count);
+    if (!status) status = match_lower_cells(grid, count, places, facets);
+    for (int i = 0; i < grid->set_count && !status; i++) {
+        const flm_grid_set *set = grid->sets[i];
+        if (set->kind == FLM_CELLS && !flm_grid_find_set(grid, FLM_FACETS, set->name))
+            status = add_facets_under(grid, set, places, facets);
+    }
+    free(places);
+    free(facets);
+    return status;
+}
+
+/* Copies the arrays that other tools name in their own ways to Fulmen's names. */
+static flm_status add_usual_names(flm_grid *grid) {
+    for (int i = 0, count = grid->field_count; i < count; i++) {
+        const flm_grid_field *field = grid->fields[i];
+        const char *name = flm_direction_name(field);
+        if (name && !flm_grid_find_field(grid, field->kind, name))
+            FLM_TRY(flm_grid_add_field(grid, field->kind, name, 3, field->values));
+    }
+    const flm_grid_field *tags = flm_grid_tag_field(grid);
+    if (!tags || flm_grid_find_field(grid, FLM_CELLS, "tag")) return FLM_OK;
+    return flm_grid_add_field(grid, FLM_CELLS, "tag", 1, tags->values);
+}
+
+static flm_status find_scale(const flm_grid_read_options *options, const file_format *format,
+                             double *scale) {
+    *scale = 1;
+    if (options->unit)
+        FLM_TRY(flm_unit_millimetres(strcmp(options->unit, "format") ? options->unit : format->unit,
+                                     scale));
+    if (!(options->scale >= 0) || isinf(options->scale))
+        return flm_fail(FLM_ERROR_ARGUMENT, "the scale cannot be %g", options->scale);
+    if (options->scale) *scale *= options->scale;
+    return FLM_OK;
+}
+
+/* Divides where it can, since 300 / 1000 is the double nearest to 0.3 and 300 * 0.001 need not be.
+ */
+static flm_status rescale(flm_grid *grid, double scale) {
+    const double inverse = 1 / scale;
+    const bool divide = inverse == round(inverse);
+    for (int64_t i = 0; i < 3 * (int64_t)grid->node_count; i++)
+        grid->coordinates[i] =
+            divide ? grid->coordinates[i] / inverse : grid->coordinates[i] * scale;
+    return flm_grid_find_bounds(grid);
+}
+
+flm_status flm_grid_read_sized(const char *path, const flm_grid_read_options *options, size_t size,
+                               flm_grid **grid) {
+    FLM_REQUIRE(grid);
+    *grid = NULL;
+    FLM_REQUIRE(path);
+    flm_grid_read_options given;
+    FLM_TRY(flm_options_read(&given, sizeof given, options, size));
+    const file_format *format = find_format(path);
+    if (!format)
+        return flm_fail(FLM_ERROR_UNSUPPORTED,
+                        "%s: the extension is not that of a mesh; Fulmen reads .msh, .pts with "
+                        ".elem, .vtk, .vtu, .vtp, and .node with .ele",
+                        path);
+    double scale;
+    FLM_TRY(find_scale(&given, format, &scale));
+    FLM_TRY(flm_grid_new(0, 0, 0, grid));
+    flm_draft draft = {.grid = *grid, .listener = {given.notice, given.notice_data}};
+    flm_status status = format->read(path, &draft);
+    if (status) return flm_grid_or_failure(status, grid);
+    status = add_facet_sets(*grid);
+    if (!status) status = add_usual_names(*grid);
+    if (!status && scale != 1) status = rescale(*grid, scale);
+    return flm_grid_or_failure(flm_error_locate(status, "%s", path), grid);
+}
+
+flm_status flm_grid_write(const flm_grid *grid, const char *path) {
+    FLM_REQUIRE(grid);
+    FLM_REQUIRE(path);
+    const file_format *format = find_format(path);
+    if (format && format->write) return format->write(grid, path);
+    return flm_fail(FLM_ERROR_UNSUPPORTED, "%s: Fulmen writes .vtu, .msh, and .pts with .elem",
+                    path);
+}

@@ -1,0 +1,98 @@
+#include "mesh/statistics.h"
+
+#include "mesh/geometry.h"
+#include "mesh/topology.h"
+#include "src/core/memory.h"
+#include "src/core/names.h"
+
+/* `count` is that of the values before this one. */
+static void include(flm_range *range, int64_t count, double value) {
+    if (!count || value < range->min) range->min = value;
+    if (!count || value > range->max) range->max = value;
+    range->mean += (value - range->mean) / (double)(count + 1);
+}
+
+static flm_status measure_edges(const flm_grid *grid, flm_range *lengths) {
+    flm_edges edges;
+    FLM_TRY(flm_edges_create(grid, grid->dimension, &edges));
+    for (int32_t node = 0; node < grid->node_count; node++)
+        for (int64_t edge = edges.starts[node]; edge < edges.starts[node + 1]; edge++)
+            include(lengths, edge,
+                    flm_distance3(flm_node_position(grid, node),
+                                  flm_node_position(grid, edges.ends[edge])));
+    flm_edges_free(&edges);
+    return FLM_OK;
+}
+
+flm_status flm_grid_measure(const flm_grid *grid, flm_grid_statistics *statistics) {
+    *statistics = (flm_grid_statistics){0};
+    for (int32_t cell = 0, count = 0; cell < grid->cell_count; cell++) {
+        if (!flm_cell_is_top(grid, cell)) continue;
+        const double measure = flm_cell_measure(grid, cell), quality = flm_cell_quality(grid, cell);
+        if (!count || quality < statistics->quality.min) statistics->worst_cell = cell;
+        statistics->measure += measure;
+        include(&statistics->cell_measure, count, measure);
+        include(&statistics->quality, count++, quality);
+    }
+    FLM_TRY(measure_edges(grid, &statistics->edge_length));
+    int32_t *labels;
+    FLM_TRY(FLM_NEW(labels, grid->node_count));
+    const flm_status status = flm_grid_components(grid, labels, &statistics->components);
+    for (int32_t node = 0; node < grid->node_count; node++)
+        statistics->unused_nodes += labels[node] < 0;
+    free(labels);
+    return status;
+}
+
+flm_vector_statistics flm_vectors_measure(int32_t count, const double *vectors) {
+    flm_vector_statistics statistics = {0};
+    for (int64_t i = 0; i < count; i++) {
+        const double length = flm_norm3(vectors + 3 * i);
+        if (!isfinite(length)) {
+            statistics.not_finite++;
+            continue;
+        }
+        include(&statistics.length, i - statistics.not_finite, length);
+        statistics.zero += length == 0;
+        statistics.not_unit += fabs(length - 1) > 1e-3;
+    }
+    return statistics;
+}
+
+static const char *const unit_names[] = {"um", "mm", "cm", "m"};
+static const double unit_lengths[] = {1e-3, 1, 10, 1000};
+
+flm_status flm_unit_millimetres(const char *unit, double *millimetres) {
+    int index;
+    FLM_TRY(flm_name_find("unit of length", unit, unit_names, FLM_LENGTH(unit_names), &index));
+    *millimetres = unit_lengths[index];
+    return FLM_OK;
+}
+
+/* Tissue runs from a small strip to a torso. Of the units that would put it in that range, the one
+ * that comes nearest to a typical preparation is named. */
+void flm_grid_check_unit(const flm_grid *grid, const char *unit, double millimetres,
+                         flm_listener listener) {
+    const double smallest = 0.5, typical = 30, largest = 900; /* mm */
+    double extent = 0, assumed, miss = INFINITY;
+    for (int i = 0; i < 3; i++)
+        extent = fmax(extent, (grid->upper[i] - grid->lower[i]) * millimetres);
+    if (!extent || (extent >= smallest && extent <= largest) ||
+        flm_unit_millimetres(unit, &assumed))
+        return;
+    int best = 0;
+    for (int i = 0; i < FLM_LENGTH(unit_names); i++) {
+        const double distance = fabs(log(extent / assumed * unit_lengths[i] / typical));
+        if (distance < miss) best = i;
+        miss = fmin(miss, distance);
+    }
+    if (unit_lengths[best] == assumed)
+        flm_notify(listener,
+                   "in %s the mesh is %.4g mm across, which is unlikely for cardiac tissue", unit,
+                   extent);
+    else
+        flm_notify(listener,
+                   "in %s the mesh is %.4g mm across, which is unlikely for cardiac tissue; is its "
+                   "unit %s, which gives %.4g mm?",
+                   unit, extent, unit_names[best], extent / assumed * unit_lengths[best]);
+}
