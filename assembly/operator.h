@@ -4,6 +4,7 @@
 
 #include "assembly/constrain.h"
 #include "assembly/launch.h"
+#include "assembly/traits.h"
 
 struct flm_operator {
     int references;
@@ -28,10 +29,6 @@ struct flm_elements {
     flm_storage *storage;
     flm_vector *constrained; /* has the constrained rows of the vector, which belong to no cell */
 };
-
-/* Each takes a reference, which destroying gives back. */
-FLM_INTERNAL_API flm_operator *flm_operator_retain(flm_operator *op);
-FLM_INTERNAL_API flm_elements *flm_elements_retain(flm_elements *elements);
 
 flm_status flm_operator_need_passes(flm_operator *op);
 

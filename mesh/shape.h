@@ -38,7 +38,7 @@ typedef struct {
     int8_t mirror[FLM_MAX_CORNERS]; /* the corners of the same cell, turned inside out */
 } flm_reference_cell;
 
-extern const flm_reference_cell flm_shapes[FLM_SHAPE_COUNT]; /* by flm_shape */
+FLM_INTERNAL_API extern const flm_reference_cell flm_shapes[FLM_SHAPE_COUNT]; /* by flm_shape */
 
 /* A shape with a number of nodes. The types of first order are the values of flm_shape. */
 typedef enum {
@@ -63,7 +63,7 @@ typedef struct {
     bool serendipity;
 } flm_cell_type;
 
-extern const flm_cell_type flm_cell_types[FLM_CELL_TYPE_COUNT];
+FLM_INTERNAL_API extern const flm_cell_type flm_cell_types[FLM_CELL_TYPE_COUNT];
 
 /* Whether every cell of the type has a constant Jacobian. */
 static inline bool flm_cell_type_is_affine(int type) {

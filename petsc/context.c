@@ -34,7 +34,7 @@ flm_status flm_spread_context(const flm_ranks *ranks, flm_context_options option
     const bool automatic = !name || !*name || !strcmp(name, "auto");
     char device[32];
     if ((automatic || !strcmp(name, "cuda")) && place && flm_gpu_count()) {
-        flm_format(device, sizeof device, "cuda:%d", place % flm_gpu_count());
+        snprintf(device, sizeof device, "cuda:%d", place % flm_gpu_count());
         options.device = device;
     }
     const flm_listener listener = {options.notice, options.notice_data};

@@ -1,5 +1,6 @@
 /* Making, describing and checking an ensemble. */
 #include "ode/ensemble/ensemble.h"
+#include "ode/ensemble/evaluate.h"
 
 #include "ode/equations/model.h"
 #include "src/core/memory.h"
@@ -74,6 +75,7 @@ flm_status flm_ensemble_create_sized(flm_context *context, const flm_ensemble_op
     FLM_TRY(check_options(&given));
     flm_ensemble *made;
     FLM_TRY(FLM_NEW(made, 1));
+    made->references = 1;
     made->context = flm_context_retain(context);
     const flm_status status = set_up(made, &given);
     if (status)
@@ -83,8 +85,13 @@ flm_status flm_ensemble_create_sized(flm_context *context, const flm_ensemble_op
     return status;
 }
 
+flm_ensemble *flm_ensemble_retain(flm_ensemble *ensemble) {
+    ensemble->references++;
+    return ensemble;
+}
+
 void flm_ensemble_destroy(flm_ensemble *ensemble) {
-    if (!ensemble) return;
+    if (!ensemble || --ensemble->references) return;
     for (int array = 0; array < FLM_ARRAYS; array++) flm_array_free(ensemble, array);
     flm_device_free(ensemble->context, ensemble->shared);
     flm_device_free(ensemble->context, ensemble->constants);

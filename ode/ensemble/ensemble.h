@@ -22,6 +22,7 @@ typedef struct {
 } flm_array;
 
 struct flm_ensemble {
+    int references;
     flm_context *context;
     flm_problem problem;
     flm_ensemble_info info;

@@ -15,6 +15,9 @@ typedef struct {
 
 FLM_INTERNAL_API flm_ensemble_traits flm_ensemble_traits_of(const flm_ensemble *ensemble);
 
+/* Takes a reference, which flm_ensemble_destroy gives back. */
+FLM_INTERNAL_API flm_ensemble *flm_ensemble_retain(flm_ensemble *ensemble);
+
 /* Each is one launch, over reals in device memory, with the ensemble's present parameters. `u` and
  * `rates` are [trajectory][state], as flm_ensemble_get gives them, and `blocks` is
  * [trajectory][rate][state]: the values of a block-diagonal CSR matrix. */

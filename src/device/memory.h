@@ -15,13 +15,14 @@ flm_status flm_device_new_reals(flm_context *context, flm_precision precision, c
                                 int64_t count, void *address);
 
 /* For constant data that stays on the host anyway: a copy on a GPU, `host` itself on the CPU. */
-flm_status flm_device_mirror(flm_context *context, const void *host, size_t bytes, void *address);
+FLM_INTERNAL_API flm_status flm_device_mirror(flm_context *context, const void *host, size_t bytes,
+                                              void *address);
 
 /* Host memory that a transfer can copy while kernels run. */
 flm_status flm_staging_allocate(flm_context *context, size_t bytes, void *address);
 
 /* Frees any of the above, once queued work is done with it. Accepts NULL. */
-void flm_device_free(flm_context *context, const void *memory);
+FLM_INTERNAL_API void flm_device_free(flm_context *context, const void *memory);
 
 /* After an upload the host's memory is free for reuse. A download waits. */
 FLM_INTERNAL_API flm_status flm_device_upload(flm_context *context, void *device, const void *host,

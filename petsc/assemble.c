@@ -1,0 +1,126 @@
+/* Assembly into PETSc's objects, also on behalf of a SNES. */
+#include "assembly/traits.h"
+#include "petsc/matrix.h"
+#include "petsc/shell.h"
+
+#define PROBLEM "flm_problem"
+
+typedef struct {
+    flm_petsc_attachment attachment;
+    flm_petsc_link *link;
+    flm_operator *op;
+    double time;
+    bool linearised; /* the vector is a residual, not a right-hand side */
+    flm_vector *spare_state, *spare_vector;
+} problem;
+
+PetscErrorCode flm_petsc_matrix_create(flm_petsc_link *link, flm_matrix *matrix, Mat *mat) {
+    FlmRequire(link);
+    FlmRequire(matrix);
+    PetscCheck(matrix->pattern->rows == link->dofs->count, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+               "the matrix has %d rows, and the link %d dofs", matrix->pattern->rows,
+               link->dofs->count);
+    const flm_petsc_placement placement = {flm_petsc_comm(link->ranks), link->local_rows,
+                                           link->block_size, link->rows, link->dofs->count};
+    return flm_petsc_matrix_place(placement, matrix, mat);
+}
+
+static flm_status update_shell(const problem *p, const flm_vector *state, flm_petsc_shell *shell) {
+    if (shell->op != p->op) return flm_fail(FLM_ERROR_ARGUMENT, "the Mat is another operator's");
+    if (shell->elements)
+        return p->linearised ? flm_elements_linearize(shell->elements, p->time, state)
+                             : flm_elements_assemble(shell->elements, p->time);
+    shell->time = p->time;
+    if (!state) return shell->state ? flm_vector_fill(shell->state, 0) : FLM_OK;
+    if (!shell->state) FLM_TRY(flm_operator_create_vector(p->op, &shell->state));
+    return flm_vector_combine(1, state, 0, shell->state);
+}
+
+static flm_status evaluate(const problem *p, const flm_vector *state, flm_petsc_shell *shell,
+                           flm_matrix *matrix, flm_vector *vector) {
+    if (shell) FLM_TRY(update_shell(p, state, shell));
+    if (!matrix && !vector) return FLM_OK;
+    return p->linearised ? flm_operator_linearize(p->op, p->time, state, matrix, vector)
+                         : flm_operator_assemble(p->op, p->time, matrix, vector);
+}
+
+static PetscErrorCode renew(Mat mat) {
+    PetscCall(MatAssemblyBegin(mat, MAT_FINAL_ASSEMBLY));
+    return MatAssemblyEnd(mat, MAT_FINAL_ASSEMBLY);
+}
+
+static PetscErrorCode assemble(problem *p, Vec state, Mat mat, Vec vec) {
+    PetscCall(flm_petsc_link_check(p->link, p->op));
+    flm_petsc_shell *shell = NULL;
+    flm_matrix *matrix = NULL;
+    if (mat) PetscCall(flm_petsc_shell_of(mat, &shell));
+    if (mat) PetscCall(flm_petsc_matrix_of(mat, &matrix));
+    PetscCheck(!mat || shell || matrix, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+               "the Mat is not from flm_petsc_matrix_create or its like");
+    flm_petsc_loan in, out;
+    PetscCall(flm_petsc_link_borrow(p->link, p->op, state, FLM_READ, &p->spare_state, &in));
+    PetscCall(flm_petsc_link_borrow(p->link, p->op, vec, FLM_WRITE, &p->spare_vector, &out));
+    const flm_status status =
+        flm_ranks_agree(p->link->ranks, evaluate(p, in.vector, shell, matrix, out.vector));
+    PetscCall(flm_petsc_link_give_back(p->link, &in));
+    PetscCall(flm_petsc_link_give_back(p->link, &out));
+    FlmCall(status);
+    return matrix ? flm_petsc_matrix_update(mat) : shell ? renew(mat) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode assemble_once(problem p, Vec state, Mat mat, Vec vec) {
+    const PetscErrorCode code = assemble(&p, state, mat, vec);
+    flm_vector_destroy(p.spare_state);
+    flm_vector_destroy(p.spare_vector);
+    return code;
+}
+
+PetscErrorCode flm_petsc_assemble(flm_petsc_link *link, flm_operator *op, double t, Mat mat,
+                                  Vec rhs) {
+    return assemble_once((problem){.link = link, .op = op, .time = t}, NULL, mat, rhs);
+}
+
+PetscErrorCode flm_petsc_linearize(flm_petsc_link *link, flm_operator *op, double t, Vec state,
+                                   Mat jacobian, Vec residual) {
+    return assemble_once((problem){.link = link, .op = op, .time = t, .linearised = true}, state,
+                         jacobian, residual);
+}
+
+static PetscErrorCode snes_residual(SNES snes, Vec state, Vec residual, void *data) {
+    (void)snes;
+    return assemble(data, state, NULL, residual);
+}
+
+/* The two differ under -snes_mf_operator. */
+static PetscErrorCode snes_jacobian(SNES snes, Vec state, Mat action, Mat jacobian, void *data) {
+    (void)snes;
+    PetscCall(assemble(data, state, jacobian, NULL));
+    return action == jacobian ? PETSC_SUCCESS : renew(action);
+}
+
+static void forget(flm_petsc_attachment *attachment) {
+    problem *p = (problem *)attachment;
+    flm_vector_destroy(p->spare_state);
+    flm_vector_destroy(p->spare_vector);
+    flm_operator_destroy(p->op);
+    flm_petsc_link_destroy(p->link);
+}
+
+PetscErrorCode flm_petsc_snes_set_operator(SNES snes, flm_petsc_link *link, flm_operator *op,
+                                           double t, Mat jacobian) {
+    FlmRequire(snes);
+    PetscCall(flm_petsc_link_check(link, op));
+    problem *p;
+    PetscCall(flm_petsc_attached(snes, PROBLEM, &p));
+    if (!p || p->link != link || p->op != op) {
+        PetscCall(flm_petsc_attach(snes, PROBLEM, sizeof *p, forget, &p));
+        p->link = flm_petsc_link_retain(link);
+        p->op = flm_operator_retain(op);
+        p->linearised = true;
+        PetscCall(SNESSetFunction(snes, NULL, snes_residual, p));
+    }
+    p->time = t;
+    Mat action, before;
+    PetscCall(SNESGetJacobian(snes, &action, &before, NULL, NULL));
+    return SNESSetJacobian(snes, action != before ? action : jacobian, jacobian, snes_jacobian, p);
+}

@@ -1,0 +1,78 @@
+/* Between a rank's dofs and the rows of a Vec. */
+#include "assembly/traits.h"
+#include "petsc/link.h"
+
+PetscErrorCode flm_petsc_link_create_vec(flm_petsc_link *link, Vec *vec) {
+    FlmRequire(link);
+    PetscCall(VecCreate(flm_petsc_comm(link->ranks), vec));
+    PetscCall(VecSetSizes(*vec, link->local_rows, PETSC_DETERMINE));
+    PetscCall(VecSetBlockSize(*vec, link->block_size));
+    return VecSetFromOptions(*vec);
+}
+
+static PetscErrorCode check_vec(const flm_petsc_link *link, Vec global) {
+    PetscInt rows;
+    PetscCall(VecGetLocalSize(global, &rows));
+    PetscCheck(rows == link->local_rows, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+               "the Vec has %" PetscInt_FMT " rows on this rank, and the link %" PetscInt_FMT, rows,
+               link->local_rows);
+    return PETSC_SUCCESS;
+}
+
+static PetscErrorCode check_operands(const flm_petsc_link *link, const flm_vector *local,
+                                     Vec global) {
+    FlmRequire(link);
+    FlmRequire(local);
+    FlmRequire(global);
+    FlmCall(flm_vector_check(local, "the local vector", local->context, local->precision,
+                             link->dofs->count));
+    return check_vec(link, global);
+}
+
+PetscErrorCode flm_petsc_local_to_global(flm_petsc_link *link, const flm_vector *local,
+                                         InsertMode mode, Vec global) {
+    PetscCall(check_operands(link, local, global));
+    PetscCheck(mode == ADD_VALUES || mode == INSERT_VALUES, PETSC_COMM_SELF,
+               PETSC_ERR_ARG_OUTOFRANGE, "the mode is neither ADD_VALUES nor INSERT_VALUES");
+    FlmCall(flm_vector_get(local, link->staging));
+    for (int32_t i = 0; i < local->size && mode == INSERT_VALUES && link->ranks->count > 1; i++)
+        if (link->dofs->owners[i] != link->ranks->rank) link->staging[i] = 0;
+    PetscScalar *rows;
+    PetscCall(VecGetArrayWrite(global, &rows));
+    PetscCall(PetscArrayzero(rows, link->local_rows));
+    PetscCall(PetscSFReduceBegin(link->forest, MPIU_SCALAR, link->staging, rows, MPIU_SUM));
+    PetscCall(PetscSFReduceEnd(link->forest, MPIU_SCALAR, link->staging, rows, MPIU_SUM));
+    return VecRestoreArrayWrite(global, &rows);
+}
+
+PetscErrorCode flm_petsc_global_to_local(flm_petsc_link *link, Vec global, flm_vector *local) {
+    PetscCall(check_operands(link, local, global));
+    const PetscScalar *rows;
+    PetscCall(PetscArrayzero(link->staging, local->size));
+    PetscCall(VecGetArrayRead(global, &rows));
+    PetscCall(PetscSFBcastBegin(link->forest, MPIU_SCALAR, rows, link->staging, MPI_REPLACE));
+    PetscCall(PetscSFBcastEnd(link->forest, MPIU_SCALAR, rows, link->staging, MPI_REPLACE));
+    PetscCall(VecRestoreArrayRead(global, &rows));
+    return flm_petsc_check(flm_vector_set(local, link->staging));
+}
+
+PetscErrorCode flm_petsc_link_borrow(flm_petsc_link *link, flm_operator *op, Vec vec,
+                                     flm_access access, flm_vector **spare, flm_petsc_loan *loan) {
+    *loan = (flm_petsc_loan){.vec = vec, .access = access};
+    if (!vec) return PETSC_SUCCESS;
+    PetscCall(check_vec(link, vec));
+    const flm_operator_traits traits = flm_operator_traits_of(op);
+    if (link->identity)
+        return flm_petsc_borrow(vec, access, traits.context, traits.precision, spare, loan);
+    if (!*spare) FlmCallAll(link->ranks, flm_operator_create_vector(op, spare));
+    loan->vector = *spare;
+    return access == FLM_READ ? flm_petsc_global_to_local(link, vec, *spare) : PETSC_SUCCESS;
+}
+
+PetscErrorCode flm_petsc_link_give_back(flm_petsc_link *link, flm_petsc_loan *loan) {
+    if (!loan->vec) return PETSC_SUCCESS;
+    if (link->identity) return flm_petsc_give_back(loan);
+    return loan->access == FLM_READ
+               ? PETSC_SUCCESS
+               : flm_petsc_local_to_global(link, loan->vector, ADD_VALUES, loan->vec);
+}

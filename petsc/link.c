@@ -1,0 +1,204 @@
+/* Numbering the dofs of all ranks. */
+#include "petsc/link.h"
+
+#include "assembly/traits.h"
+#include "dofhandler/constraints.h"
+#include "petsc/matrix.h"
+#include "petsc/rendezvous.h"
+
+static PetscErrorCode find_owners(const flm_petsc_link *link, PetscSFNode *owners) {
+    const flm_dofs *dofs = link->dofs;
+    const int rank = link->ranks->rank;
+    flm_dof_key *keys;
+    flm_petsc_item *items;
+    PetscCall(PetscMalloc2(dofs->count, &keys, dofs->count, &items));
+    flm_dofs_keys(dofs, keys);
+    int32_t sites = 0;
+    for (int32_t i = 0; i < dofs->count; i++)
+        if (!keys[i].component)
+            items[sites++] = (flm_petsc_item){keys[i], i, dofs->owners && dofs->owners[i] == rank};
+    PetscCall(flm_petsc_rendezvous(link->ranks, sites, items, owners));
+    for (int32_t i = 0; i < dofs->count; i++)
+        if (keys[i].component)
+            owners[i] = (PetscSFNode){owners[i - 1].rank, owners[i - 1].index + 1};
+    return PetscFree2(keys, items);
+}
+
+/* A dof is constrained on every rank if its set reaches it on any. */
+static PetscErrorCode exchange_constraints(const flm_petsc_link *link, PetscSF to_owners) {
+    const int32_t count = link->dofs->count;
+    int32_t *own, *least;
+    PetscCall(PetscMalloc2(count, &own, count, &least));
+    flm_constraints_mark(link->constraints, own);
+    PetscCall(PetscArraycpy(least, own, count));
+    PetscCall(PetscSFReduceBegin(to_owners, MPI_INT, own, least, MPI_MIN));
+    PetscCall(PetscSFReduceEnd(to_owners, MPI_INT, own, least, MPI_MIN));
+    PetscCall(PetscSFBcastBegin(to_owners, MPI_INT, least, own, MPI_REPLACE));
+    PetscCall(PetscSFBcastEnd(to_owners, MPI_INT, least, own, MPI_REPLACE));
+    const flm_status status =
+        link->constraints->closed
+            ? flm_fail(FLM_ERROR_ARGUMENT,
+                       "the constraints are in use already; make the link before the operators")
+            : flm_constraints_close_marked(link->constraints, own);
+    PetscCall(PetscFree2(own, least));
+    return flm_petsc_check(flm_ranks_agree(link->ranks, status));
+}
+
+static PetscErrorCode number_rows(flm_petsc_link *link, PetscSF to_owners) {
+    const flm_dofs *dofs = link->dofs;
+    int32_t owned = 0;
+    for (int32_t i = 0; i < dofs->count; i++) owned += dofs->owners[i] == link->ranks->rank;
+    PetscInt *rows;
+    PetscCall(flm_petsc_rows_in_turn(flm_petsc_comm(link->ranks), owned, dofs->count, &rows));
+    link->local_rows = owned;
+    for (int32_t i = dofs->count; i--;)
+        if (dofs->owners[i] == link->ranks->rank) rows[i] = rows[--owned];
+    PetscCall(PetscSFBcastBegin(to_owners, MPIU_INT, rows, link->rows, MPI_REPLACE));
+    PetscCall(PetscSFBcastEnd(to_owners, MPIU_INT, rows, link->rows, MPI_REPLACE));
+    return PetscFree(rows);
+}
+
+static flm_status make_room(const flm_petsc_link *link) {
+    flm_dofs *dofs = link->dofs;
+    if (!dofs->grid->global_ids && dofs->count)
+        return flm_fail(FLM_ERROR_ARGUMENT,
+                        "on several ranks the grid needs global ids; distribute it, "
+                        "or use PETSC_COMM_SELF");
+    free(dofs->global_ids);
+    return FLM_NEW(dofs->global_ids, dofs->count);
+}
+
+static PetscErrorCode join_ranks(flm_petsc_link *link, bool numbered) {
+    flm_dofs *dofs = link->dofs;
+    FlmCallAll(link->ranks, make_room(link));
+    PetscSFNode *owners;
+    PetscCall(PetscMalloc1(dofs->count, &owners));
+    PetscCall(find_owners(link, owners));
+    FlmCallAll(link->ranks, dofs->owners ? FLM_OK : FLM_NEW(dofs->owners, dofs->count));
+    for (int32_t i = 0; i < dofs->count; i++) dofs->owners[i] = (int32_t)owners[i].rank;
+    dofs->grid->rank = link->ranks->rank;
+
+    PetscSF to_owners;
+    PetscCall(PetscSFCreate(flm_petsc_comm(link->ranks), &to_owners));
+    PetscCall(PetscSFSetGraph(to_owners, dofs->count, dofs->count, NULL, PETSC_OWN_POINTER, owners,
+                              PETSC_OWN_POINTER));
+    if (link->constraints) PetscCall(exchange_constraints(link, to_owners));
+    if (!numbered) PetscCall(number_rows(link, to_owners));
+    for (int32_t i = 0; i < dofs->count; i++) dofs->global_ids[i] = link->rows[i];
+    return PetscSFDestroy(&to_owners);
+}
+
+/* A lone field's components make blocks, if the rows keep them together on every rank. */
+static PetscErrorCode find_block_size(flm_petsc_link *link) {
+    const flm_dofs *dofs = link->dofs;
+    const int size = dofs->field_count == 1 ? dofs->fields[0].components : 1;
+    double blocked = link->local_rows % size == 0;
+    link->identity = link->ranks->count == 1 && link->local_rows == dofs->count;
+    for (int32_t i = 0; i < dofs->count; i++) {
+        const PetscInt first = link->rows[i - i % size];
+        if (first < 0 ? link->rows[i] >= 0 : first % size || link->rows[i] != first + i % size)
+            blocked = false;
+        link->identity &= link->rows[i] == i;
+    }
+    FlmCall(link->ranks->reduce(link->ranks, FLM_MINIMUM, &blocked, 1));
+    link->block_size = blocked ? size : 1;
+    return PETSC_SUCCESS;
+}
+
+static PetscErrorCode plant_forest(flm_petsc_link *link) {
+    MPI_Comm comm = flm_petsc_comm(link->ranks);
+    PetscLayout layout;
+    PetscInt total, count = 0, *dofs, *rows;
+    PetscCall(PetscLayoutCreateFromSizes(comm, link->local_rows, PETSC_DETERMINE, 1, &layout));
+    PetscCall(PetscLayoutGetSize(layout, &total));
+    PetscCall(PetscMalloc2(link->dofs->count, &dofs, link->dofs->count, &rows));
+    flm_status status = FLM_OK;
+    for (int32_t i = 0; i < link->dofs->count; i++) {
+        if (link->rows[i] >= total)
+            status = flm_fail(FLM_ERROR_ARGUMENT,
+                              "dof %d has row %.0f, but the ranks' local_rows add up to %.0f", i,
+                              (double)link->rows[i], (double)total);
+        if (link->rows[i] < 0) continue;
+        dofs[count] = i;
+        rows[count++] = link->rows[i];
+    }
+    status = flm_ranks_agree(link->ranks, status);
+    PetscCall(PetscSFCreate(comm, &link->forest));
+    if (!status)
+        PetscCall(
+            PetscSFSetGraphLayout(link->forest, layout, count, dofs, PETSC_COPY_VALUES, rows));
+    PetscCall(PetscFree2(dofs, rows));
+    PetscCall(PetscLayoutDestroy(&layout));
+    return flm_petsc_check(status);
+}
+
+static flm_status accept(flm_petsc_link *link, flm_dofs *dofs,
+                         const flm_petsc_link_options *options) {
+    FLM_TRY(flm_dofs_close(dofs));
+    link->dofs = flm_dofs_retain(dofs);
+    if (options->rows && options->dm)
+        return flm_fail(FLM_ERROR_ARGUMENT, "give rows or a dm, not both");
+    if (options->constraints && options->constraints->dofs != dofs)
+        return flm_fail(FLM_ERROR_ARGUMENT, "the constraints are on other dofs");
+    if (options->constraints) link->constraints = flm_constraints_retain(options->constraints);
+    FLM_TRY(FLM_NEW(link->rows, dofs->count));
+    for (int32_t i = 0; i < dofs->count; i++) link->rows[i] = options->rows ? options->rows[i] : i;
+    link->local_rows = options->rows ? options->local_rows : dofs->count;
+    return FLM_NEW(link->staging, dofs->count);
+}
+
+static PetscErrorCode build(MPI_Comm comm, flm_petsc_link *link, flm_dofs *dofs,
+                            const flm_petsc_link_options *options) {
+    PetscCall(flm_petsc_ranks_create(comm, &link->ranks));
+    FlmCallAll(link->ranks, accept(link, dofs, options));
+    if (options->dm)
+        PetscCall(flm_petsc_section_rows(options->dm, dofs, link->rows, &link->local_rows));
+    if (link->ranks->count > 1) PetscCall(join_ranks(link, options->rows || options->dm));
+    PetscCall(find_block_size(link));
+    return plant_forest(link);
+}
+
+PetscErrorCode flm_petsc_link_create_sized(MPI_Comm comm, flm_dofs *dofs,
+                                           const flm_petsc_link_options *given, size_t size,
+                                           flm_petsc_link **link) {
+    FlmRequire(link);
+    flm_petsc_link_options options;
+    FlmCall(flm_options_read(&options, sizeof options, given, size));
+    FlmCall(FLM_NEW(*link, 1));
+    (*link)->references = 1;
+    const PetscErrorCode code = build(comm, *link, dofs, &options);
+    if (code) {
+        flm_petsc_link_destroy(*link);
+        *link = NULL;
+    }
+    return code;
+}
+
+flm_petsc_link *flm_petsc_link_retain(flm_petsc_link *link) {
+    link->references++;
+    return link;
+}
+
+void flm_petsc_link_destroy(flm_petsc_link *link) {
+    if (!link || --link->references) return;
+    (void)PetscSFDestroy(&link->forest);
+    flm_constraints_destroy(link->constraints);
+    flm_dofs_destroy(link->dofs);
+    flm_ranks_destroy(link->ranks);
+    free(link->rows);
+    free(link->staging);
+    free(link);
+}
+
+PetscErrorCode flm_petsc_link_check(const flm_petsc_link *link, const flm_operator *op) {
+    FlmRequire(link);
+    FlmRequire(op);
+    const flm_operator_traits traits = flm_operator_traits_of(op);
+    PetscCheck(traits.dofs == link->dofs, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+               "the operator and the link are on different dofs");
+    PetscCheck(
+        link->ranks->count == 1 || !traits.constraints || traits.constraints == link->constraints,
+        PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+        "the ranks have not exchanged the operator's constraints; give them to the link too");
+    return PETSC_SUCCESS;
+}
