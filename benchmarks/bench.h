@@ -43,6 +43,7 @@ flm_status bench_measure(const bench_settings *settings, flm_status (*prepare)(v
                          bench_result *result);
 
 /* The files of rows/ define these, each ended by {0}. */
+extern const bench_row bench_assembly_rows[];
 extern const bench_row bench_limit_rows[];
 extern const bench_row bench_ensembles[];
 extern const bench_row bench_ionic_rows[];

@@ -58,6 +58,7 @@ void flm_dofs_destroy(flm_dofs *dofs) {
     if (!dofs || --dofs->references) return;
     reopen(dofs);
     for (int f = 0; f < dofs->field_count; f++) {
+        flm_locator_destroy(dofs->fields[f].locator);
         free(dofs->fields[f].name);
         free(dofs->fields[f].given);
     }
@@ -123,7 +124,6 @@ static flm_status keep_given(const flm_dofs *dofs, const flm_field *field, int64
                         field->cell_dofs_length, sites);
     FLM_TRY(FLM_NEW(added->given, sites));
     if (sites) memcpy(added->given, field->cell_dofs, sites * sizeof *added->given);
-    added->given_length = sites;
     return FLM_OK;
 }
 
@@ -180,9 +180,7 @@ static flm_status number(flm_dofs *dofs) {
     int32_t *order;
     FLM_TRY(flm_locality_order(dofs->grid, &order));
     flm_status status = flm_subdomains_create(dofs, order);
-    if (!status)
-        status = dofs->numbering == FLM_NUMBERING_GIVEN ? flm_number_as_given(dofs)
-                                                        : flm_number_sites(dofs, order);
+    if (!status) status = flm_number_sites(dofs, order);
     free(order);
     return status ? status : flm_numbering_finish(dofs);
 }

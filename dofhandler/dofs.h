@@ -13,8 +13,7 @@ typedef struct {
     int32_t site_count;
     int32_t *site_dofs, *node_dofs; /* as in flm_field_info */
     int32_t *given;                 /* the caller's cell_dofs, until the dofs are closed */
-    int64_t given_length;
-    flm_locator *locator; /* made by the first evaluation at points */
+    flm_locator *locator;           /* made by the first evaluation at points */
 } flm_dof_field;
 
 /* The cells that have one type and one list of fields. */

@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A point counts as inside a cell up to this share of the cell's size. */
+static const double inside_tolerance = 1e-6;
+
 void flm_dofs_visit_sites(const flm_dofs *dofs, int field, uint8_t *skip, flm_site_visitor visit,
                           void *data) {
     const flm_grid *grid = dofs->grid;
@@ -73,4 +76,50 @@ flm_status flm_dofs_interpolate(flm_dofs *dofs, const char *field, flm_point_fun
     int f;
     FLM_TRY(flm_dofs_find_field(dofs, field, &f));
     return visit_all_sites(dofs, f, store_value, &(interpolation){function, data, values});
+}
+
+/* Kept with the field, for callers who ask for one point at a time. */
+static flm_status prepare_locator(flm_dofs *dofs, int f) {
+    if (dofs->fields[f].locator) return FLM_OK;
+    int32_t *cells, count = 0;
+    FLM_TRY(FLM_NEW(cells, dofs->grid->cell_count));
+    for (flm_cell_walk walk = {.field = f}; flm_next_cell(dofs, &walk);) cells[count++] = walk.cell;
+    const flm_status status =
+        flm_locator_create(dofs->grid, count, cells, &dofs->fields[f].locator);
+    free(cells);
+    return status;
+}
+
+static flm_status evaluate_at(flm_dofs *dofs, int f, const double *values, const double x[3],
+                              double *result) {
+    const flm_location location = flm_locator_find(dofs->fields[f].locator, x);
+    const bool inside = location.cell >= 0 && location.distance <= inside_tolerance * location.size;
+    for (int c = 0; c < dofs->fields[f].components; c++) result[c] = inside ? 0 : NAN;
+    if (!inside) return FLM_OK;
+    flm_cell_place place;
+    FLM_TRY(flm_dofs_place(dofs, location.cell, &place));
+    const flm_basis *basis = place.subdomain->bases[f];
+    const int32_t *row = flm_subdomain_row(place.subdomain, f, place.index);
+    double weights[FLM_MAX_SITES];
+    flm_basis_tabulate(basis, 1, location.xi, weights, NULL);
+    for (int i = 0; i < basis->count; i++)
+        for (int c = 0; c < dofs->fields[f].components; c++)
+            result[c] += weights[i] * values[row[i] + c];
+    return FLM_OK;
+}
+
+flm_status flm_dofs_evaluate(flm_dofs *dofs, const char *field, const double *values, int64_t count,
+                             const double *points, double *results) {
+    int f;
+    FLM_TRY(flm_dofs_find_field(dofs, field, &f));
+    if (count < 0) return flm_fail(FLM_ERROR_ARGUMENT, "the number of points is negative");
+    if (!count) return FLM_OK;
+    FLM_REQUIRE(values);
+    FLM_REQUIRE(points);
+    FLM_REQUIRE(results);
+    FLM_TRY(prepare_locator(dofs, f));
+    for (int64_t i = 0; i < count; i++)
+        FLM_TRY(
+            evaluate_at(dofs, f, values, points + 3 * i, results + i * dofs->fields[f].components));
+    return FLM_OK;
 }

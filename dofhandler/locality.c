@@ -7,18 +7,24 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEVELS = 16, DIGIT_BITS = 12, DIGITS = 1 << DIGIT_BITS };
+/* An item is a node, below the place on the curve that three passes sort it by. */
+enum { NODE_BITS = 31, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, LEVELS = 12 };
+static const uint64_t node_mask = INT32_MAX;
 
 /* The curve as an automaton (Hamilton, "Compact Hilbert indices", 2006). A state is the corner at
- * which the curve enters a cube, plus 8 times the axis along which it crosses. For each octant the
- * table has 8 times the state inside it, plus its turn on the curve. */
-typedef uint8_t hilbert_table[24][8];
+ * which the curve enters a cube, plus 8 times the axis along which it crosses. For each octant,
+ * `octants` has 8 times the state inside it, plus its turn on the curve. `pairs` takes two levels
+ * at once, by two bits of x, y and z, and has 64 times the state. */
+typedef struct {
+    uint8_t octants[24][8];
+    uint16_t pairs[24 * 64];
+} curve;
 
 static int rotate_left(int bits, int by) { return (bits << by % 3 | bits >> (3 - by % 3)) & 7; }
 
 static int gray(int number) { return number ^ number >> 1; }
 
-static void fill_hilbert_table(hilbert_table table) {
+static void tabulate_curve(curve *c) {
     for (int state = 0; state < 24; state++) {
         const int entry = state % 8, axis = state / 8;
         for (int turn = 0; turn < 8; turn++) {
@@ -26,29 +32,13 @@ static void fill_hilbert_table(hilbert_table table) {
             const int inner_axis = turn ? __builtin_ctz((turn + 1) & ~1) : 0;
             const int next =
                 (entry ^ rotate_left(inner_entry, axis + 1)) + 8 * ((axis + inner_axis + 1) % 3);
-            table[state][rotate_left(gray(turn), axis + 1) ^ entry] = 8 * next + turn;
+            c->octants[state][rotate_left(gray(turn), axis + 1) ^ entry] = 8 * next + turn;
         }
     }
-}
-
-static void compute_keys(const flm_grid *grid, uint64_t *keys) {
-    hilbert_table table;
-    fill_hilbert_table(table);
-    double extent = 0;
-    for (int j = 0; j < 3; j++) extent = fmax(extent, grid->upper[j] - grid->lower[j]);
-    const double scale = extent > 0 ? ((1 << LEVELS) - 1) / extent : 0;
-    for (int32_t node = 0; node < grid->node_count; node++) {
-        uint32_t at[3];
-        for (int j = 0; j < 3; j++)
-            at[j] = (uint32_t)((flm_node_position(grid, node)[j] - grid->lower[j]) * scale);
-        uint64_t key = 0;
-        for (int level = LEVELS - 1, step = 0; level >= 0; level--) {
-            const uint32_t octant =
-                (at[0] >> level & 1) | (at[1] >> level & 1) << 1 | (at[2] >> level & 1) << 2;
-            step = table[step >> 3][octant];
-            key = key << 3 | (step & 7);
-        }
-        keys[node] = key;
+    for (int i = 0; i < FLM_LENGTH(c->pairs); i++) {
+        const int outer = c->octants[i / 64][(i >> 1 & 1) | (i >> 2 & 2) | (i >> 3 & 4)];
+        const int inner = c->octants[outer / 8][(i & 1) | (i >> 1 & 2) | (i >> 2 & 4)];
+        c->pairs[i] = inner / 8 * 64 + outer % 8 * 8 + inner % 8;
     }
 }
 
@@ -61,62 +51,89 @@ static void accumulate(int32_t *sizes, int32_t count) {
     }
 }
 
-/* A radix sort between two halves of each array, which ends in the first. */
-static void sort(int64_t count, uint64_t *keys, int32_t *items) {
-    _Static_assert(3 * LEVELS % (2 * DIGIT_BITS) == 0, "the number of passes must be even");
-    for (int64_t shift = 0, from = 0; shift < 3 * LEVELS;
-         shift += DIGIT_BITS, from = count - from) {
-        int32_t starts[DIGITS] = {0};
-        for (int64_t i = from; i < from + count; i++) starts[keys[i] >> shift & (DIGITS - 1)]++;
-        accumulate(starts, DIGITS);
-        for (int64_t i = from; i < from + count; i++) {
-            const int64_t to = count - from + starts[keys[i] >> shift & (DIGITS - 1)]++;
-            keys[to] = keys[i];
-            items[to] = items[i];
+static uint64_t place_on_curve(const curve *c, const double x[3], const double lower[3],
+                               double scale) {
+    uint32_t at[3];
+    for (int j = 0; j < 3; j++) at[j] = (uint32_t)((x[j] - lower[j]) * scale) << 2 * j;
+    uint64_t place = 0;
+    unsigned step = 0;
+#pragma GCC unroll 6
+    for (int level = LEVELS - 2; level >= 0; level -= 2) {
+        const unsigned bits = (at[0] >> level & 3) | (at[1] >> level & 12) | (at[2] >> level & 48);
+        step = c->pairs[(step & ~63u) | bits];
+        place = place << 6 | (step & 63);
+    }
+    return place >> (3 * LEVELS - 3 * DIGIT_BITS);
+}
+
+/* Finds the items' bounding cube, and returns its side. */
+static double bound(const flm_grid *grid, int32_t count, const uint64_t *items, double lower[3]) {
+    double upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+    lower[0] = lower[1] = lower[2] = INFINITY;
+    for (int32_t i = 0; i < count; i++)
+        for (int j = 0; j < 3; j++) {
+            const double x = flm_node_position(grid, (int32_t)(items[i] & node_mask))[j];
+            lower[j] = FLM_MIN(lower[j], x);
+            upper[j] = FLM_MAX(upper[j], x);
         }
+    return fmax(upper[0] - lower[0], fmax(upper[1] - lower[1], upper[2] - lower[2]));
+}
+
+static void sort_by_digit(int32_t count, int shift, const uint64_t *from, uint64_t *to) {
+    int32_t starts[DIGITS] = {0};
+    for (int32_t i = 0; i < count; i++) starts[from[i] >> shift & (DIGITS - 1)]++;
+    accumulate(starts, DIGITS);
+    for (int32_t i = 0; i < count; i++) to[starts[from[i] >> shift & (DIGITS - 1)]++] = from[i];
+}
+
+static void sort(const curve *c, const flm_grid *grid, int32_t count, uint64_t *items,
+                 uint64_t *spare) {
+    double lower[3];
+    const double scale = ((1 << LEVELS) - 1) / bound(grid, count, items, lower);
+    if (!isnormal(scale)) return;
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t node = (int32_t)(items[i] & node_mask);
+        spare[i] =
+            place_on_curve(c, flm_node_position(grid, node), lower, scale) << NODE_BITS | node;
+    }
+    sort_by_digit(count, NODE_BITS, spare, items);
+    sort_by_digit(count, NODE_BITS + DIGIT_BITS, items, spare);
+    sort_by_digit(count, NODE_BITS + 2 * DIGIT_BITS, spare, items);
+    /* Where a graded mesh crowds its nodes into one place, they get a curve of their own. */
+    for (int32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && items[end] >> NODE_BITS == items[first] >> NODE_BITS) end++;
+        if (end - first > 64) sort(c, grid, end - first, items + first, spare);
     }
 }
 
-static flm_status rank_nodes(const flm_grid *grid, int32_t *ranks) {
-    const int64_t count = grid->node_count;
-    uint64_t *keys = NULL;
-    int32_t *nodes = NULL;
-    flm_status status = FLM_NEW(keys, 2 * count);
-    if (!status) status = FLM_NEW(nodes, 2 * count);
-    if (!status) {
-        compute_keys(grid, keys);
-        for (int32_t node = 0; node < count; node++) nodes[node] = node;
-        sort(count, keys, nodes);
-        for (int32_t rank = 0; rank < count; rank++) ranks[nodes[rank]] = rank;
-    }
-    free(keys);
-    free(nodes);
-    return status;
-}
-
-static int32_t first_rank(const flm_grid *grid, const int32_t *ranks, int32_t cell) {
+static inline int32_t first_rank(const flm_grid *grid, const int32_t *ranks, int32_t cell) {
     const int32_t *nodes = flm_cell_nodes(grid, cell);
     int32_t first = INT32_MAX;
-    for (int k = 0; k < flm_cell_reference(grid, cell)->corner_count; k++)
+    for (int k = flm_cell_reference(grid, cell)->corner_count; k--;)
         first = FLM_MIN(first, ranks[nodes[k]]);
     return first;
 }
 
+/* `items` has room for two a node, and its second half then holds the ranks and the starts. */
+static void order_cells(const flm_grid *grid, uint64_t *items, int32_t *cells) {
+    const int32_t count = grid->node_count;
+    curve c;
+    tabulate_curve(&c);
+    for (int32_t node = 0; node < count; node++) items[node] = node;
+    sort(&c, grid, count, items, items + count);
+    int32_t *ranks = memset(items + count, 0, count * sizeof *items), *starts = ranks + count;
+    for (int32_t rank = 0; rank < count; rank++) ranks[items[rank] & node_mask] = rank;
+    for (int32_t cell = 0; cell < grid->cell_count; cell++) starts[first_rank(grid, ranks, cell)]++;
+    accumulate(starts, count);
+    for (int32_t cell = 0; cell < grid->cell_count; cell++)
+        cells[starts[first_rank(grid, ranks, cell)]++] = cell;
+}
+
 flm_status flm_locality_order(const flm_grid *grid, int32_t **cells) {
-    int32_t *ranks = NULL, *starts = NULL;
-    *cells = NULL;
-    flm_status status = FLM_NEW(ranks, grid->node_count);
-    if (!status) status = rank_nodes(grid, ranks);
-    if (!status) status = FLM_NEW(starts, grid->node_count);
-    if (!status) status = FLM_NEW(*cells, grid->cell_count);
-    if (!status) {
-        for (int32_t cell = 0; cell < grid->cell_count; cell++)
-            starts[first_rank(grid, ranks, cell)]++;
-        accumulate(starts, grid->node_count);
-        for (int32_t cell = 0; cell < grid->cell_count; cell++)
-            (*cells)[starts[first_rank(grid, ranks, cell)]++] = cell;
-    }
-    free(ranks);
-    free(starts);
+    uint64_t *items;
+    FLM_TRY(FLM_NEW(items, 2 * (int64_t)grid->node_count));
+    const flm_status status = FLM_NEW(*cells, grid->cell_count);
+    if (!status) order_cells(grid, items, *cells);
+    free(items);
     return status;
 }

@@ -111,37 +111,3 @@ flm_status flm_number_sites(flm_dofs *dofs, const int32_t *order) {
     free(done);
     return status;
 }
-
-/* `limit` is past any dof of a numbering without gaps. */
-static flm_status copy_given(flm_dofs *dofs, int f, int64_t limit) {
-    const flm_dof_field *field = &dofs->fields[f];
-    const int32_t *given = field->given;
-    for (int32_t cell = 0; cell < dofs->grid->cell_count; cell++) {
-        if (!(dofs->cell_fields[cell] >> f & 1)) continue;
-        flm_cell_place place;
-        FLM_TRY(flm_dofs_place(dofs, cell, &place));
-        int32_t *row = flm_subdomain_row(place.subdomain, f, place.index);
-        for (int i = 0; i < place.subdomain->bases[f]->count; i++) {
-            row[i] = *given++;
-            if (row[i] < 0 || row[i] > limit - field->components)
-                return flm_fail(FLM_ERROR_ARGUMENT,
-                                "cell %d of field \"%s\" has dof %d; number from 0, without gaps",
-                                cell, field->name, row[i]);
-            for (int j = 0; j < i; j++)
-                if (row[j] == row[i])
-                    return flm_fail(FLM_ERROR_ARGUMENT, "cell %d of field \"%s\" has dof %d twice",
-                                    cell, field->name, row[i]);
-            dofs->count = FLM_MAX(dofs->count, row[i] + field->components);
-        }
-    }
-    return FLM_OK;
-}
-
-flm_status flm_number_as_given(flm_dofs *dofs) {
-    int64_t limit = 0;
-    for (int f = 0; f < dofs->field_count; f++)
-        limit += dofs->fields[f].given_length * dofs->fields[f].components;
-    for (int f = 0; f < dofs->field_count; f++)
-        FLM_TRY(copy_given(dofs, f, FLM_MIN(limit, INT32_MAX)));
-    return FLM_OK;
-}

@@ -14,12 +14,11 @@ static inline flm_subdomain *flm_subdomain_of(const flm_dofs *dofs, int32_t cell
     return NULL;
 }
 
-/* Each fills the tables and the count: the first in the order that `order` meets the sites. */
+/* Fills the tables, the count and the dofs of the corners, in the order that the cells meet them.
+ */
 flm_status flm_number_sites(flm_dofs *dofs, const int32_t *order);
-flm_status flm_number_as_given(flm_dofs *dofs);
 
-/* Derives the rest from the tables, after moving them to node order and the owned dofs to the
- * front, where that applies. */
+/* Derives the rest from the tables, after changing them to the numbering that was asked for. */
 flm_status flm_numbering_finish(flm_dofs *dofs);
 
 #endif

@@ -5,19 +5,15 @@
 
 #include <string.h>
 
-/* Sites follow a cell's nodes as far as both have the same order. */
-static void map_nodes(flm_dofs *dofs, int f) {
+/* At order 2 the sites follow the nodes of a curved cell. */
+static void map_middle_nodes(flm_dofs *dofs, int f) {
     const flm_grid *grid = dofs->grid;
-    flm_dof_field *field = &dofs->fields[f];
-    const bool middles = field->element == FLM_LAGRANGE_2;
-    const bool corners_known = dofs->numbering != FLM_NUMBERING_GIVEN;
-    if (field->element == FLM_CONSTANT || (corners_known && !middles)) return;
+    int32_t *node_dofs = dofs->fields[f].node_dofs;
     for (flm_cell_walk walk = {.field = f}; flm_next_cell(dofs, &walk);) {
         const int32_t *nodes = flm_cell_nodes(grid, walk.cell);
-        const int corners = flm_cell_reference(grid, walk.cell)->corner_count;
-        const int count = middles ? flm_cell_type_of(grid, walk.cell)->node_count : corners;
-        for (int i = corners_known ? corners : 0; i < count; i++)
-            if (field->node_dofs[nodes[i]] < 0) field->node_dofs[nodes[i]] = walk.site_dofs[i];
+        for (int i = flm_cell_reference(grid, walk.cell)->corner_count;
+             i < flm_cell_type_of(grid, walk.cell)->node_count; i++)
+            if (node_dofs[nodes[i]] < 0) node_dofs[nodes[i]] = walk.site_dofs[i];
     }
 }
 
@@ -32,10 +28,9 @@ static void renumber(flm_dofs *dofs, const int32_t *numbers) {
     }
 }
 
-static flm_status follow_nodes(flm_dofs *dofs) {
-    int32_t *numbers, next = 0;
-    FLM_TRY(FLM_NEW(numbers, dofs->count));
-    memset(numbers, -1, dofs->count * sizeof *numbers);
+/* Here and below, `numbers` has the new number of each dof, at first -1. */
+static void follow_nodes(const flm_dofs *dofs, int32_t *numbers) {
+    int32_t next = 0;
     for (int32_t node = 0; node < dofs->grid->node_count; node++)
         for (int f = 0; f < dofs->field_count; f++) {
             const int32_t dof = dofs->fields[f].node_dofs[node];
@@ -44,9 +39,62 @@ static flm_status follow_nodes(flm_dofs *dofs) {
         }
     for (int32_t dof = 0; dof < dofs->count; dof++)
         if (numbers[dof] < 0) numbers[dof] = next++;
-    renumber(dofs, numbers);
-    free(numbers);
+}
+
+/* Laying the caller's numbers over our own shows whether neighbours agree on what they share. */
+static flm_status follow_given_cell(const flm_dofs *dofs, int f, int sites, const int32_t *ours,
+                                    const int32_t *given, int32_t *numbers) {
+    for (int i = 0; i < sites; i++) {
+        if (given[i] < 0 || given[i] > dofs->count - dofs->fields[f].components)
+            return flm_fail(FLM_ERROR_ARGUMENT, "has dof %d; number from 0, without gaps",
+                            given[i]);
+        for (int j = 0; j < i; j++)
+            if (given[j] == given[i])
+                return flm_fail(FLM_ERROR_ARGUMENT, "has dof %d twice", given[i]);
+        if (numbers[ours[i]] >= 0 && numbers[ours[i]] != given[i])
+            return flm_fail(FLM_ERROR_ARGUMENT,
+                            "has dof %d at site %d, where a neighbour has dof %d; follow "
+                            "flm_element_sites and the nodes that flm_grid_cell gives%s",
+                            given[i], i, numbers[ours[i]],
+                            dofs->grid->reoriented_cells ? ", as the grid mirrored some cells"
+                                                         : "");
+        numbers[ours[i]] = given[i];
+    }
     return FLM_OK;
+}
+
+static flm_status follow_given(flm_dofs *dofs, int32_t *numbers) {
+    int32_t count = 0;
+    for (int f = 0; f < dofs->field_count; f++) {
+        const int32_t *given = dofs->fields[f].given;
+        for (int32_t cell = 0; cell < dofs->grid->cell_count; cell++) {
+            if (!(dofs->cell_fields[cell] >> f & 1)) continue;
+            flm_cell_place place;
+            FLM_TRY(flm_dofs_place(dofs, cell, &place));
+            const int32_t *ours = flm_subdomain_row(place.subdomain, f, place.index);
+            const int sites = place.subdomain->bases[f]->count;
+            FLM_TRY(flm_error_locate(follow_given_cell(dofs, f, sites, ours, given, numbers),
+                                     "field \"%s\": cell %d", dofs->fields[f].name, cell));
+            for (int i = 0; i < sites; i++, given++)
+                count = FLM_MAX(count, *given + dofs->fields[f].components);
+        }
+    }
+    dofs->count = count;
+    return FLM_OK;
+}
+
+static flm_status follow_request(flm_dofs *dofs) {
+    int32_t *numbers;
+    FLM_TRY(FLM_NEW(numbers, dofs->count));
+    memset(numbers, -1, dofs->count * sizeof *numbers);
+    flm_status status = FLM_OK;
+    if (dofs->numbering == FLM_NUMBERING_NODES)
+        follow_nodes(dofs, numbers);
+    else
+        status = follow_given(dofs, numbers);
+    if (!status) renumber(dofs, numbers);
+    free(numbers);
+    return status;
 }
 
 static int anchor_corner(const flm_grid *grid, const flm_site *site, const int32_t *nodes) {
@@ -88,6 +136,12 @@ static flm_status put_owned_first(flm_dofs *dofs) {
 static flm_status mark_sites(flm_dofs *dofs) {
     FLM_TRY(FLM_NEW(dofs->site_fields, dofs->count));
     memset(dofs->site_fields, -1, dofs->count);
+    if (dofs->field_count == 1 && dofs->numbering != FLM_NUMBERING_GIVEN) {
+        for (int32_t dof = 0; dof < dofs->count; dof += dofs->fields[0].components)
+            dofs->site_fields[dof] = 0;
+        dofs->fields[0].site_count = dofs->count / dofs->fields[0].components;
+        return FLM_OK;
+    }
     for (int8_t f = 0; f < dofs->field_count; f++)
         for (flm_cell_walk walk = {.field = f}; flm_next_cell(dofs, &walk);)
             for (int i = 0; i < walk.basis->count; i++) {
@@ -124,8 +178,9 @@ static flm_status list_sites(flm_dofs *dofs) {
 }
 
 flm_status flm_numbering_finish(flm_dofs *dofs) {
-    for (int f = 0; f < dofs->field_count; f++) map_nodes(dofs, f);
-    if (dofs->numbering == FLM_NUMBERING_NODES) FLM_TRY(follow_nodes(dofs));
+    for (int f = 0; f < dofs->field_count; f++)
+        if (dofs->fields[f].element == FLM_LAGRANGE_2) map_middle_nodes(dofs, f);
+    if (dofs->numbering != FLM_NUMBERING_LOCALITY) FLM_TRY(follow_request(dofs));
     dofs->owned = dofs->count;
     if (dofs->grid->owners) {
         FLM_TRY(FLM_NEW(dofs->owners, dofs->count));

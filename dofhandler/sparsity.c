@@ -36,7 +36,7 @@ static flm_status create_adjacency(adjacency *a) {
     const int64_t count = a->dofs->count;
     FLM_TRY(FLM_NEW(a->starts, count + 1));
     FLM_TRY(FLM_NEW(a->seen_by, count));
-    FLM_TRY(FLM_NEW(a->rows, count + 1));
+    FLM_TRY(FLM_NEW(a->rows, count));
     visit_incidences(a, false);
     int64_t total = 0;
     for (int64_t dof = 0; dof < count; dof++) {
@@ -62,10 +62,10 @@ static int32_t find_rows(const adjacency *a, int32_t column) {
                 continue;
             const int32_t *sites = flm_subdomain_row(s, f, a->cells[k] - first_cell);
             for (int i = 0, end = s->bases[f]->count; i < end; i++) {
-                const int32_t site = sites[i]; /* without a branch, which would be unpredictable */
-                rows[count] = site;
-                count += seen_by[site] != column;
+                const int32_t site = sites[i];
+                if (seen_by[site] == column) continue;
                 seen_by[site] = column;
+                rows[count++] = site;
             }
         }
     }
