@@ -47,5 +47,6 @@ extern const bench_row bench_assembly_rows[];
 extern const bench_row bench_limit_rows[];
 extern const bench_row bench_ensembles[];
 extern const bench_row bench_ionic_rows[];
+extern const bench_row bench_monodomain_rows[];
 
 #endif

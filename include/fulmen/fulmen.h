@@ -10,6 +10,7 @@
 #include <fulmen/grid.h>
 #include <fulmen/linalg.h>
 #include <fulmen/model.h>
+#include <fulmen/monodomain.h>
 #include <fulmen/operator.h>
 #include <fulmen/ranks.h>
 

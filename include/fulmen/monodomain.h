@@ -47,15 +47,16 @@ typedef struct {
     const char *fibre_field, *sheet_field;
 
     /* A beat starts when V rises through the first and ends when it falls through the second.
-     * Defaults: 0 and -70. */
+     * Defaults: the model's own, usually 0; and -70, or more for a model that rests near that. */
     double activation_threshold, repolarisation_threshold;
     int beats; /* how many of each node's first beats are kept, besides its latest; default: 4 */
 
     double bath_conductivity; /* around the electrodes; default: 0.2 */
 
-    /* Experimental: evaluate the cell models without voltage tables; cap a GPU's registers. */
-    bool no_tables;
-    int register_cap;
+    /* Experimental. Voltage tables: 1 for on, 2 for off, and by default on for a CPU. The most
+     * registers of a GPU thread. Products by the solver's own kernel rather than by cuSPARSE. */
+    int tables, register_cap;
+    bool fused_product;
 } flm_monodomain_options;
 
 /* Keeps the grid, whose coordinates are in mm, until the start. Do not change it meanwhile. */
@@ -89,6 +90,7 @@ typedef enum {
 } flm_tissue;
 
 typedef struct {
+    const char *name; /* in messages; default: "region 1" for the first */
     flm_tissue tissue;
     flm_model *model; /* of excitable tissue; its own stimulus is off */
     /* Along the fibre, across it in the sheet, and normal to the sheet. A zero repeats the value
@@ -117,7 +119,7 @@ static inline flm_status flm_monodomain_add_region(flm_monodomain *monodomain,
 
 typedef struct {
     /* A parameter of the region's model, or a state, whose initial value is then meant. "V" is the
-     * voltage of any tissue. Parameters hold during prepacing; initial values are set after it. */
+     * voltage of any tissue. Prepacing comes after uniform parameters and before the rest. */
     const char *name;
     double value;
     const char *field; /* a scalar on nodes, in place of `value` */
@@ -133,6 +135,7 @@ static inline flm_status flm_monodomain_add_setting(flm_monodomain *monodomain, 
 
 /* A pulse is on in the steps that start in [start, start + duration). Overlaps add. */
 typedef struct {
+    const char *name; /* in messages; default: "stimulus 1" for the first */
     double start, duration;
     double amplitude; /* positive depolarises */
     /* A train repeats the pulse every `period`: `count` times in all, or with 0 for ever. */
@@ -161,7 +164,8 @@ FLM_API flm_status flm_monodomain_start(flm_monodomain *monodomain);
 
 /* Queues the steps up to `time`, rounded up to a whole number of `step`s. Only with an adaptive
  * step do results depend on where these calls end. It may wait. A value that is not finite is
- * reported, with its node, time and state, here or by the next call that waits. */
+ * reported, with its node, time and state, here or by the next call that waits. What
+ * was computed until then can still be read. */
 FLM_API flm_status flm_monodomain_advance(flm_monodomain *monodomain, double time);
 
 FLM_API flm_status flm_monodomain_wait(flm_monodomain *monodomain);

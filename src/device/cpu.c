@@ -105,7 +105,7 @@ static flm_status cpu_launch(const flm_kernel *kernel, const flm_launch *launch)
     entry_point run;
     memcpy(&run, &kernel->function, sizeof run);
     const int64_t teams = launch->teams;
-    const int threads = (int)FLM_MIN(kernel->context->threads, teams);
+    const int threads = launch->slight ? 1 : (int)FLM_MIN(kernel->context->threads, teams);
     if (threads == 1) {
         run(launch->arguments, 0, teams, teams, state->scratch);
         return FLM_OK;

@@ -18,6 +18,7 @@ typedef struct {
     const void *arguments; /* the struct that FLM_KERNEL names; read before the launch returns */
     size_t scratch_bytes;  /* at team.scratch, up to the context's scratch_limit */
     bool uneven;           /* teams differ in cost, so CPU threads take them as they come */
+    bool slight;           /* too little work to wake a CPU's other threads for */
 } flm_launch;
 
 /* Compiles a source, or finds it in the context or on disk, and frees its text in any case. The

@@ -1,0 +1,389 @@
+/* Checkpoints. docs/monodomain.md gives the format: a header, the note, the traces, columns of one
+ * 8-byte word for each node of the whole grid, and a checksum. Only the first rank sees the file.
+ */
+#include "src/core/file.h"
+
+#include "cardiac/simulation.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checkpoints are little-endian");
+
+enum { FORMAT = 1, STORED_HISTORY = 3 };
+_Static_assert((int)STORED_HISTORY == (int)FLM_HISTORY, "another history is another format");
+
+static const char magic[8] = "FULMENCP";
+
+typedef struct {
+    char magic[8];
+    int64_t format, nodes;
+    flm_fingerprint fingerprint;
+    double step;
+    int64_t tick, steps, iterations, level, spans[STORED_HISTORY];
+    int64_t beats, state_rows, note_bytes, probes, electrodes, samples;
+} header;
+
+typedef union {
+    double number;
+    int64_t integer;
+} word;
+
+/* One pass over a file, in either direction. */
+typedef struct {
+    flm_monodomain *monodomain;
+    header header;
+    bool saving, first_rank;
+    word *local, *whole;
+    flm_output output;
+    FILE *input;
+    uLong checksum;
+} passage;
+
+static void put(passage *file, const void *bytes, size_t count) {
+    if (!file->first_rank || !count) return;
+    flm_output_write(&file->output, bytes, count);
+    file->checksum = crc32_z(file->checksum, bytes, count);
+}
+
+static flm_status take(passage *file, void *bytes, size_t count) {
+    if (!file->first_rank || fread(bytes, 1, count, file->input) == count) return FLM_OK;
+    return flm_fail(FLM_ERROR_INPUT, "cannot read the file: %s",
+                    ferror(file->input) ? strerror(errno) : "it is cut short");
+}
+
+/* Reads something that every rank needs. */
+static flm_status take_for_all(passage *file, flm_status status, void *bytes, size_t count) {
+    const flm_ranks *ranks = file->monodomain->ranks;
+    FLM_TRY(flm_ranks_agree(ranks, status ? status : take(file, bytes, count)));
+    return ranks->broadcast(ranks, 0, bytes, count);
+}
+
+/* Writes `local` as the next column, or reads the next column into it. */
+static flm_status pass_column(passage *file, flm_status status) {
+    const flm_monodomain *monodomain = file->monodomain;
+    flm_halo *halo = monodomain->halo;
+    const size_t bytes = monodomain->nodes * sizeof(word);
+    if (!status) status = file->saving ? file->output.status : take(file, file->whole, bytes);
+    FLM_TRY(flm_ranks_agree(monodomain->ranks, status));
+    if (!file->saving) return halo->scatter(halo, file->whole, sizeof(word), file->local);
+    FLM_TRY(halo->gather(halo, file->local, sizeof(word), file->whole));
+    put(file, file->whole, bytes);
+    return FLM_OK;
+}
+
+/* Between `local` and reals on the device. The rows of padding keep what they have. */
+static flm_status move_reals(const passage *file, const flm_tissue_region *region, void *reals) {
+    flm_context *context = file->monodomain->context;
+    const flm_precision precision = file->monodomain->options.precision;
+    double *numbers = &file->local[region->first].number;
+    return file->saving
+               ? flm_device_download_reals(context, precision, numbers, reals, region->count)
+               : flm_device_upload_reals(context, precision, reals, numbers, region->count);
+}
+
+/* A vector over the rows or, without one, a row of each region's cells. The low parts of
+ * compensated sums mean something only to cells that are stored alike. */
+static flm_status move_state(const passage *file, const flm_vector *vector, int row) {
+    const flm_monodomain *monodomain = file->monodomain;
+    const bool alike = file->header.fingerprint.storage == monodomain->fingerprint.storage;
+    if (file->saving) memset(file->local, 0, monodomain->rows * sizeof(word));
+    for (int i = 0; i < monodomain->region_count; i++) {
+        const flm_tissue_region *region = &monodomain->regions[i];
+        const flm_cells *cells = region->cells;
+        if (vector)
+            FLM_TRY(move_reals(file, region,
+                               flm_real_at(vector->precision, vector->values, region->first)));
+        else if (cells && row >= 0 && row < (alike ? cells->rows : cells->states))
+            FLM_TRY(move_reals(file, region, flm_cells_row(cells, row)));
+    }
+    return FLM_OK;
+}
+
+static flm_status pass_state(passage *file, const flm_vector *vector, int row) {
+    if (file->saving) return pass_column(file, move_state(file, vector, row));
+    FLM_TRY(pass_column(file, FLM_OK));
+    return flm_ranks_agree(file->monodomain->ranks, move_state(file, vector, row));
+}
+
+static flm_status pass_states(passage *file) {
+    const flm_monodomain *monodomain = file->monodomain;
+    FLM_TRY(pass_state(file, monodomain->voltage, -1));
+    for (int i = 0; i < STORED_HISTORY && file->header.spans[i]; i++)
+        FLM_TRY(pass_state(file, monodomain->diffusion.increments[i], -1));
+    for (int row = 0; row < file->header.state_rows; row++) FLM_TRY(pass_state(file, NULL, row));
+    return FLM_OK;
+}
+
+static flm_status save_events(passage *file, int32_t *events) {
+    const flm_monodomain *monodomain = file->monodomain;
+    const int64_t rows = monodomain->owned;
+    flm_status status =
+        flm_device_download(monodomain->context, events, monodomain->events, rows * sizeof *events);
+    for (int64_t row = 0; row < rows; row++) file->local[row].integer = events[row];
+    FLM_TRY(pass_column(file, status));
+    for (int slot = 0; slot < 2 * (file->header.beats + 1); slot++) {
+        status = flm_device_download(monodomain->context, file->local,
+                                     monodomain->times + slot * rows, rows * sizeof(word));
+        FLM_TRY(pass_column(file, status));
+    }
+    return FLM_OK;
+}
+
+/* Puts a column of times where this simulation, which may keep other beats, has them. */
+static void place_times(const passage *file, const int32_t *events, int slot, int64_t *times) {
+    const flm_monodomain *monodomain = file->monodomain;
+    const int kept = monodomain->options.beats, stored = slot / 2;
+    const double ratio = file->header.step / monodomain->options.step;
+    for (int64_t row = 0; row < monodomain->owned; row++) {
+        const int latest = (events[row] - 1) / 2;
+        const int beat = stored < file->header.beats ? stored : latest;
+        if (!events[row] || stored > latest || (beat >= kept && beat < latest)) continue;
+        const int64_t time = file->local[row].integer;
+        times[(2 * FLM_MIN(beat, kept) + slot % 2) * (int64_t)monodomain->owned + row] =
+            ratio == 1 || time < 0 ? time : llround((double)time * ratio);
+    }
+}
+
+static flm_status load_events(passage *file, int32_t *events) {
+    const flm_monodomain *monodomain = file->monodomain;
+    const int64_t rows = monodomain->owned, count = 2 * (monodomain->options.beats + 1) * rows;
+    int64_t *times;
+    flm_status status = pass_column(file, FLM_NEW(times, count));
+
+    for (int64_t row = 0; !status && row < rows; row++)
+        events[row] = monodomain->ids[row] < 0 ? 0 : (int32_t)file->local[row].integer & INT32_MAX;
+    /* A beat that took place has no time until the file gives one. */
+    for (int64_t i = 0; !status && i < count; i++)
+        times[i] = i / rows / 2 * 2 < events[i % rows] ? -1 : 0;
+    for (int slot = 0; !status && slot < 2 * (file->header.beats + 1); slot++)
+        if (!(status = pass_column(file, FLM_OK))) place_times(file, events, slot, times);
+    if (!status)
+        status =
+            flm_device_upload(monodomain->context, monodomain->times, times, count * sizeof *times);
+    free(times);
+    if (status) return status;
+    return flm_device_upload(monodomain->context, monodomain->events, events,
+                             rows * sizeof *events);
+}
+
+static flm_status pass_columns(passage *file) {
+    const flm_monodomain *monodomain = file->monodomain;
+    int32_t *events = NULL;
+    flm_status status = FLM_NEW(file->local, monodomain->rows);
+    if (!status) status = FLM_NEW(file->whole, file->first_rank ? monodomain->nodes : 0);
+    if (!status) status = FLM_NEW(events, monodomain->owned);
+    status = flm_ranks_agree(monodomain->ranks, status);
+    if (!status) status = pass_states(file);
+    if (!status) status = file->saving ? save_events(file, events) : load_events(file, events);
+    free(events);
+    free(file->local);
+    free(file->whole);
+    return flm_ranks_agree(monodomain->ranks, status);
+}
+
+static header describe(const flm_monodomain *monodomain, const char *note) {
+    header made = {.format = FORMAT,
+                   .nodes = monodomain->nodes,
+                   .fingerprint = monodomain->fingerprint,
+                   .step = monodomain->options.step,
+                   .tick = monodomain->tick,
+                   .steps = monodomain->steps,
+                   .iterations = monodomain->iterations,
+                   .level = monodomain->level,
+                   .beats = monodomain->options.beats,
+                   .note_bytes = note ? (int64_t)strlen(note) : 0,
+                   .probes = monodomain->recorder.probes.count,
+                   .electrodes = monodomain->recorder.electrodes.count,
+                   .samples = monodomain->recorder.samples};
+    memcpy(made.magic, magic, sizeof magic);
+    for (int i = 0; i < STORED_HISTORY; i++) made.spans[i] = monodomain->diffusion.spans[i];
+    for (int i = 0; i < monodomain->region_count; i++)
+        if (monodomain->regions[i].cells)
+            made.state_rows = FLM_MAX(made.state_rows, monodomain->regions[i].cells->rows);
+    return made;
+}
+
+flm_status flm_monodomain_save(flm_monodomain *monodomain, const char *path, const char *note) {
+    FLM_TRY(flm_require_running(monodomain));
+    FLM_REQUIRE(path);
+    FLM_TRY(flm_monodomain_wait(monodomain));
+    FLM_TRY(flm_recorder_drain(monodomain));
+    passage file = {monodomain, describe(monodomain, note), .saving = true,
+                    .first_rank = monodomain->ranks->rank == 0};
+    FLM_TRY(flm_ranks_agree(monodomain->ranks,
+                            file.first_rank ? flm_output_open(path, &file.output) : FLM_OK));
+    const flm_recorder *recorder = &monodomain->recorder;
+    put(&file, &file.header, sizeof file.header);
+    put(&file, note, file.header.note_bytes);
+    put(&file, recorder->probes.points, recorder->probes.count * sizeof(double[3]));
+    put(&file, recorder->electrodes.points, recorder->electrodes.count * sizeof(double[3]));
+    put(&file, recorder->values,
+        recorder->samples * flm_recorder_columns(recorder) * sizeof(double));
+    flm_status status = pass_columns(&file);
+    const uint64_t checksum = file.checksum;
+    put(&file, &checksum, sizeof checksum);
+    if (file.first_rank) status = flm_output_close(&file.output, status);
+    return flm_ranks_agree(monodomain->ranks, status);
+}
+
+/* Whether the header accounts for exactly the bytes of the file. Doubles cannot overflow. */
+static bool is_consistent(const header *stored, int64_t bytes) {
+    const int64_t counts[] = {stored->nodes,  stored->tick,       stored->level,
+                              stored->beats,  stored->state_rows, stored->note_bytes,
+                              stored->probes, stored->electrodes, stored->samples};
+    for (int i = 0; i < FLM_LENGTH(counts); i++)
+        if (counts[i] < 0) return false;
+    double columns = 4 + (double)stored->state_rows + 2 * (double)stored->beats;
+    for (int i = 0; i < STORED_HISTORY && stored->spans[i]; i++) columns++;
+    const double points = (double)stored->probes + (double)stored->electrodes;
+    const double words =
+        1 + 3 * points + (double)stored->samples * (1 + points) + columns * (double)stored->nodes;
+    return stored->step > 0 &&
+           (double)sizeof *stored + (double)stored->note_bytes + 8 * words == (double)bytes;
+}
+
+/* Reads the whole file once, so that a damaged one is refused before anything changes. */
+static flm_status verify(passage *file, const char *path) {
+    struct stat about;
+    if (stat(path, &about) || (S_ISREG(about.st_mode) && !(file->input = fopen(path, "rbe"))))
+        return flm_fail(FLM_ERROR_INPUT, "cannot read the file: %s", strerror(errno));
+    header stored = {0};
+    if (!file->input || !fread(&stored, 1, sizeof stored, file->input) ||
+        memcmp(stored.magic, magic, sizeof magic) != 0)
+        return flm_fail(FLM_ERROR_INPUT, "it is not a checkpoint of Fulmen's");
+    if (stored.format > FORMAT)
+        return flm_fail(FLM_ERROR_UNSUPPORTED,
+                        "the checkpoint is of format %" PRId64 ", and this version reads up to %d",
+                        stored.format, FORMAT);
+    if (!is_consistent(&stored, about.st_size))
+        return flm_fail(FLM_ERROR_INPUT, "the checkpoint is damaged: its length is wrong");
+    uint64_t found = crc32_z(0, (const Bytef *)&stored, sizeof stored), expected;
+    Bytef block[1 << 14];
+    for (size_t left = about.st_size - sizeof stored - sizeof expected, count; left;
+         left -= count) {
+        count = FLM_MIN(left, sizeof block);
+        FLM_TRY(take(file, block, count));
+        found = crc32_z(found, block, count);
+    }
+    FLM_TRY(take(file, &expected, sizeof expected));
+    if (found != expected)
+        return flm_fail(FLM_ERROR_INPUT, "the checkpoint is damaged: its checksum is wrong");
+    if (!fseek(file->input, 0, SEEK_SET)) return FLM_OK;
+    return flm_fail(FLM_ERROR_INPUT, "cannot read the file: %s", strerror(errno));
+}
+
+static flm_status check_fit(const flm_monodomain *monodomain, const header *stored) {
+    if (stored->nodes != monodomain->nodes)
+        return flm_fail(FLM_ERROR_INPUT,
+                        "the checkpoint is of another mesh, with %" PRId64
+                        " nodes and not %" PRId64,
+                        stored->nodes, monodomain->nodes);
+    if (stored->fingerprint.mesh != monodomain->fingerprint.mesh)
+        return flm_fail(FLM_ERROR_INPUT,
+                        "the checkpoint is of another mesh, or excludes other cells");
+    if (stored->fingerprint.models != monodomain->fingerprint.models)
+        return flm_fail(FLM_ERROR_INPUT,
+                        "the checkpoint has another cell model at some nodes; keep the models and "
+                        "their regions, and change only parameters");
+    return FLM_OK;
+}
+
+/* The column of the stored traces that was taken at the same place by the same kind, or -1. */
+static int64_t match_column(const passage *file, const double *points, int column) {
+    const flm_recorder *recorder = &file->monodomain->recorder;
+    if (column == 0) return 0;
+    const bool probe = column <= recorder->probes.count;
+    const double *x = probe ? recorder->probes.points[column - 1]
+                            : recorder->electrodes.points[column - 1 - recorder->probes.count];
+    const int64_t first = probe ? 0 : file->header.probes;
+    const int64_t end = file->header.probes + (probe ? 0 : file->header.electrodes);
+    for (int64_t i = first; i < end; i++)
+        if (points[3 * i] == x[0] && points[3 * i + 1] == x[1] && points[3 * i + 2] == x[2])
+            return 1 + i;
+    return -1;
+}
+
+static flm_status load_traces(passage *file) {
+    flm_recorder *recorder = &file->monodomain->recorder;
+    const int64_t places = file->header.probes + file->header.electrodes;
+    const int64_t samples = file->header.samples, count = 3 * places + samples * (1 + places);
+    const int columns = flm_recorder_columns(recorder);
+    double *stored;
+    flm_status status = FLM_NEW(stored, count);
+    if (!status) status = FLM_RESERVE(recorder->values, recorder->capacity, samples * columns);
+    status = take_for_all(file, status, stored, count * sizeof *stored);
+    for (int column = 0; !status && column < columns; column++) {
+        const int64_t match = match_column(file, stored, column);
+        for (int64_t i = 0; i < samples; i++)
+            recorder->values[i * columns + column] =
+                match < 0 ? NAN : stored[3 * places + i * (1 + places) + match];
+    }
+    free(stored);
+    recorder->samples = samples;
+    recorder->pending = 0;
+    return status;
+}
+
+/* Forgets any failure, and whatever the checkpoint may not replace. */
+static flm_status clear(const flm_monodomain *monodomain) {
+    flm_context *context = monodomain->context;
+    const size_t real_bytes = flm_real_size(monodomain->options.precision);
+    for (int i = 0; i < monodomain->region_count; i++) {
+        const flm_cells *cells = monodomain->regions[i].cells;
+        for (int row = cells ? cells->states : 0; cells && row < cells->rows; row++)
+            FLM_TRY(
+                flm_device_zero(context, flm_cells_row(cells, row), cells->stride * real_bytes));
+    }
+    for (int i = 0; i < FLM_HISTORY && monodomain->diffusion.solver; i++)
+        FLM_TRY(flm_vector_fill(monodomain->diffusion.increments[i], 0));
+    FLM_TRY(flm_device_zero(context, monodomain->failures, monodomain->owned * sizeof(int64_t)));
+    return flm_device_zero(context, monodomain->report, sizeof *monodomain->report);
+}
+
+static void restore_clock(flm_monodomain *monodomain, const header *stored) {
+    const bool same_step = stored->step == monodomain->options.step;
+    const double time = (double)stored->tick * stored->step;
+    monodomain->tick = same_step ? stored->tick : flm_tick_at(monodomain, time);
+    monodomain->steps = stored->steps;
+    monodomain->iterations = stored->iterations;
+    monodomain->level =
+        same_step ? (int)FLM_MIN(stored->level, flm_step_levels(monodomain) - 1) : 0;
+    for (int i = 0; i < FLM_HISTORY; i++)
+        monodomain->diffusion.spans[i] =
+            same_step && monodomain->diffusion.solver ? (int32_t)stored->spans[i] : 0;
+    const double resumed = (double)monodomain->tick * monodomain->options.step;
+    if (fabs(resumed - time) > 1e-4 * monodomain->options.step)
+        flm_notify(
+            flm_tissue_listener(monodomain),
+            "the checkpoint's time of %.10g ms is no whole number of steps, and becomes %.10g",
+            time, resumed);
+}
+
+static flm_status load(passage *file, const char *path) {
+    flm_monodomain *monodomain = file->monodomain;
+    const flm_status status = file->first_rank ? verify(file, path) : FLM_OK;
+    FLM_TRY(take_for_all(file, status, &file->header, sizeof file->header));
+    FLM_TRY(check_fit(monodomain, &file->header));
+
+    monodomain->stage = FLM_BROKEN;
+    free(monodomain->note);
+    const flm_status allocated = FLM_NEW(monodomain->note, file->header.note_bytes + 1);
+    FLM_TRY(take_for_all(file, allocated, monodomain->note, file->header.note_bytes));
+    FLM_TRY(load_traces(file));
+    FLM_TRY(flm_ranks_agree(monodomain->ranks, clear(monodomain)));
+    FLM_TRY(pass_columns(file));
+    restore_clock(monodomain, &file->header);
+    monodomain->stage = FLM_RUNNING;
+    return FLM_OK;
+}
+
+flm_status flm_monodomain_load(flm_monodomain *monodomain, const char *path) {
+    FLM_TRY(flm_require_started(monodomain));
+    FLM_REQUIRE(path);
+    passage file = {.monodomain = monodomain, .first_rank = monodomain->ranks->rank == 0};
+    const flm_status status = load(&file, path);
+    if (file.input) fclose(file.input);
+    return flm_error_locate(status, "%s", path);
+}

@@ -1,0 +1,53 @@
+#ifndef FLM_CARDIAC_KERNELS_STEP_H
+#define FLM_CARDIAC_KERNELS_STEP_H
+
+#include "src/linalg/kernels/slices.h"
+
+#include "ode/cell/kernels/cells.h"
+
+/* Time is counted in ticks of the shortest step, and the time of an event in fractions of one. */
+enum { FLM_TICK_FRACTIONS = 1 << 20 };
+
+/* A node's failure is 1 + its tick * FLM_FAILURE_STATES + a state that is not finite. */
+enum { FLM_FAILURE_STATES = 1 << 16 };
+
+/* What a launch does, in this order. */
+enum { FLM_DIFFUSE = 1, FLM_RECORD = 2, FLM_REACT = 4, FLM_MEASURE = 8 };
+
+/* What the host may want to know between outputs. */
+typedef struct {
+    int32_t failed;
+    int32_t allowed; /* the most ticks that a step may have, as measured */
+} flm_step_report;
+
+typedef struct {
+    int32_t phases;
+    int32_t span;         /* the ticks of the step */
+    int64_t first, end;   /* the region's rows, without its padding */
+    const int64_t *clock; /* added to `tick`, unless NULL: a graph freezes its arguments */
+    int64_t tick;         /* where a recorded step ends, and a reacting one starts */
+    flm_scalar tick_length;
+    const real *from; /* V, part of the way through a step */
+    real *to;
+
+    /* Diffusion adds a solver's increment or, without one, takes an explicit step. */
+    const real *increment;
+    flm_slices coupling;
+    flm_scalar diffusion_step;
+
+    real *voltage; /* at the end of the latest whole step */
+    flm_scalar activation, repolarisation;
+    int32_t *events; /* of each row: activations and repolarisations so far, which alternate */
+    int64_t *times;  /* [2 * (beats + 1)][rows]; the last pair is overwritten by each later beat */
+    int64_t rows;
+    int32_t beats, longest_span;
+    flm_scalar largest_change;
+
+    flm_cells_arguments cells;
+    const real *stimulus;                     /* NULL while none is on */
+    flm_scalar reaction_start, reaction_step; /* ms; the start is counted from `tick` */
+    int64_t *failures;
+    flm_step_report *report;
+} flm_step_arguments;
+
+#endif

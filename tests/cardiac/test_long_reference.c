@@ -1,0 +1,102 @@
+/* The slab at 0.2 mm and a real atrium, against the same schemes in DOLFINx and PETSc. */
+#include "src/core/number.h"
+
+#include "tests/cardiac/tissue.h"
+
+static void compare_slab(flm_shape shape, flm_monodomain_options options,
+                         const double expected[9]) {
+    double times[9];
+    test_niederer(shape, 0.2, options, times);
+    const double error = test_largest_difference(times, expected, test_small() ? 1 : 9);
+    print_message("largest error %.4f ms\n", error);
+    assert_near(error, 0, options.precision == FLM_SINGLE ? 0.5 : 0.1);
+}
+
+#define SLAB(name, shape, options, ...)                                                            \
+    TEST(name) { compare_slab(shape, options, (const double[9]){__VA_ARGS__}); }
+
+static const flm_monodomain_options consistent = {0}, lumped = {.mass = FLM_MASS_LUMPED};
+static const flm_monodomain_options forward = {.mass = FLM_MASS_LUMPED,
+                                               .diffusion = FLM_DIFFUSION_EXPLICIT};
+static const flm_monodomain_options crank_nicolson = {.diffusion = FLM_DIFFUSION_CRANK_NICOLSON};
+
+SLAB(hexahedra_lumped, FLM_HEXAHEDRON, lumped, 1.237, 41.643, 36.410, 60.055, 12.221, 45.593,
+     41.169, 63.121, 29.597)
+SLAB(hexahedra_consistent, FLM_HEXAHEDRON, consistent, 1.237, 28.584, 30.928, 42.635, 8.751, 30.631,
+     32.284, 43.587, 19.961)
+SLAB(tetrahedra_lumped, FLM_TETRAHEDRON, lumped, 1.238, 40.408, 35.186, 53.312, 11.895, 42.485,
+     36.572, 54.492, 24.438)
+SLAB(tetrahedra_consistent, FLM_TETRAHEDRON, consistent, 1.238, 28.606, 31.235, 39.614, 8.787,
+     28.832, 32.617, 39.838, 18.718)
+SLAB(tetrahedra_forward, FLM_TETRAHEDRON, forward, 1.237, 40.192, 34.654, 52.943, 11.834, 42.255,
+     36.003, 54.112, 24.214)
+SLAB(tetrahedra_crank_nicolson, FLM_TETRAHEDRON, crank_nicolson, 1.238, 28.455, 30.867, 39.226,
+     8.745, 28.665, 32.230, 39.415, 18.503)
+
+static void compare_atrium(flm_mass mass, flm_precision precision, const char *reference) {
+    const char *text = test_read(test_data(reference));
+    flm_grid *grid;
+    assert_ok(flm_grid_read(test_data("meshes/hearts/la_dtmri/Labelled.pts"),
+                            &(flm_grid_read_options){.unit = "um"}, &grid));
+    const double *x = flm_grid_coordinates(grid), sphere[4] = {x[0], x[1], x[2], 3};
+    flm_monodomain *atrium =
+        test_tissue(grid, (flm_monodomain_options){.precision = precision, .mass = mass});
+    assert_ok(flm_monodomain_add_region(
+        atrium, NULL, &(flm_region){.model = test_ten_tusscher(), .conductivity = {0.4, 0.1}}));
+    assert_ok(flm_monodomain_add_stimulus(atrium, &(flm_selection){.sphere = sphere},
+                                          &(flm_stimulus){.duration = 2, .amplitude = 35.714}));
+    assert_ok(flm_monodomain_start(atrium));
+    const flm_monodomain_info info = test_describe(atrium);
+    assert_int_equal(info.stimulus_nodes[0], 288);
+    const double end = test_small() ? 3 : mass == FLM_MASS_LUMPED ? 81.5 : 71;
+    assert_ok(flm_monodomain_advance(atrium, end));
+
+    const double *times = test_map(atrium, FLM_MAP_ACTIVATION, 0);
+    double error = 0, expected;
+    for (int64_t node = 0; node < info.nodes; node++) {
+        text = flm_parse_real(text + strspn(text, " \n"), &expected);
+        assert_non_null(text);
+        if (!test_small() || expected < end - 0.5)
+            error = fmax(error, fabs(times[node] - expected));
+    }
+    print_message("largest error %.4f ms\n", error);
+    assert_near(error, 0, precision == FLM_SINGLE ? 0.5 : 0.1);
+    flm_monodomain_destroy(atrium);
+}
+
+TEST(atrium_lumped) {
+    compare_atrium(FLM_MASS_LUMPED, FLM_DOUBLE, "reference/monodomain/la_dtmri_lumped.dat");
+}
+
+TEST(atrium_consistent) {
+    compare_atrium(FLM_MASS_CONSISTENT, FLM_DOUBLE, "reference/monodomain/la_dtmri_consistent.dat");
+}
+
+TEST(atrium_in_single_precision) {
+    compare_atrium(FLM_MASS_CONSISTENT, FLM_SINGLE, "reference/monodomain/la_dtmri_consistent.dat");
+}
+
+TEST(atrium_is_refused_explicit_steps) {
+    flm_grid *grid;
+    assert_ok(flm_grid_read(test_data("meshes/hearts/la_dtmri/Labelled.pts"),
+                            &(flm_grid_read_options){.unit = "um"}, &grid));
+    flm_monodomain *atrium = test_tissue(grid, forward);
+    assert_ok(flm_monodomain_add_region(
+        atrium, NULL, &(flm_region){.model = test_ten_tusscher(), .conductivity = {0.4, 0.1}}));
+    assert_fails(flm_monodomain_start(atrium), FLM_ERROR_ARGUMENT, "up to 1.6e-05 ms");
+    flm_monodomain_destroy(atrium);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(hexahedra_lumped),
+                                       cmocka_unit_test(hexahedra_consistent),
+                                       cmocka_unit_test(tetrahedra_lumped),
+                                       cmocka_unit_test(tetrahedra_consistent),
+                                       cmocka_unit_test(tetrahedra_forward),
+                                       cmocka_unit_test(tetrahedra_crank_nicolson),
+                                       cmocka_unit_test(atrium_lumped),
+                                       cmocka_unit_test(atrium_consistent),
+                                       cmocka_unit_test(atrium_in_single_precision),
+                                       cmocka_unit_test(atrium_is_refused_explicit_steps)};
+    return test_run(tests);
+}
