@@ -22,13 +22,13 @@ static void include(flm_source *source, const char *name) {
 
 static void write_sizes(const flm_plan *plan, flm_source *source) {
     const flm_domain *domain = plan->pass->domain;
-    int most_term_components = 0;
+    int most_components = plan->components;
     for (int i = 0; i < plan->term_count; i++)
-        most_term_components = FLM_MAX(most_term_components, plan->terms[i].integral->components);
+        most_components = FLM_MAX(most_components, plan->terms[i].integral->components);
     const constant sizes[] = {
         {"FLM_DIMENSION", plan->tables.dimension},
         {"FLM_AXES", plan->space->axes},
-        {"FLM_NODE_STRIDE", flm_space_node_stride(plan->space)},
+
         {"FLM_POINTS", plan->tables.points},
         {"FLM_LINE_POINTS", FLM_MAX(flm_tables_line_points(&plan->tables), 1)},
         {"FLM_STAGE", plan->stage},
@@ -38,15 +38,15 @@ static void write_sizes(const flm_plan *plan, flm_source *source) {
         {"FLM_STORED_SITES", domain->sites},
         {"FLM_STORED_ROWS", domain->rows},
         {"FLM_TERMS", plan->term_count},
-        {"FLM_MOST_TERM_COMPONENTS", most_term_components},
+        {"FLM_MOST_COMPONENTS", most_components},
         {"FLM_INPUT_COMPONENTS", plan->input_components},
         {"FLM_VALUES", plan->value_count},
         {"FLM_CELL_HISTORY", plan->history}};
     define_all(source, sizes, FLM_LENGTH(sizes));
-    static const char *const arrays[FLM_ARRAY_COUNT] = {
+    static const char *const arrays[FLM_AREA_COUNT] = {
         "NODES",        "STATE",        "OPERAND", "INPUTS", "JACOBIANS", "POSITIONS", "STATE_JETS",
         "OPERAND_JETS", "INPUT_VALUES", "F",       "G",      "VECTOR",    "MATRIX",    "STAGES"};
-    for (int i = 0; i < FLM_ARRAY_COUNT; i++)
+    for (int i = 0; i < FLM_AREA_COUNT; i++)
         flm_text_printf(&source->text, "#define FLM_SIZE_%s %d\n", arrays[i],
                         (int)FLM_MAX(plan->sizes[i], 1));
 }

@@ -109,7 +109,7 @@ static flm_status add_input(flm_plan *plan, flm_plan_part *part) {
     plan->input_coefficients[plan->input_count++] = coefficient;
     *input = (flm_plan_function){.basis.sites = coefficient->layout == FLM_PER_CELL,
                                  .components = coefficient->components,
-                                 .first = (int)plan->sizes[FLM_ARRAY_INPUTS],
+                                 .first = (int)plan->sizes[FLM_AREA_INPUTS],
                                  .first_component = plan->input_components,
                                  .reading = (flm_reading)coefficient->layout,
                                  .field = coefficient->field,
@@ -127,9 +127,9 @@ static flm_status add_input(flm_plan *plan, flm_plan_part *part) {
     }
     part->first_value = plan->input_components;
     plan->input_components += input->components;
-    plan->sizes[FLM_ARRAY_INPUTS] += input->components * input->basis.sites;
+    plan->sizes[FLM_AREA_INPUTS] += input->components * input->basis.sites;
     if (coefficient->layout >= FLM_PER_NODE)
-        plan->sizes[FLM_ARRAY_INPUT_VALUES] = plan->input_components * plan->tables.points;
+        plan->sizes[FLM_AREA_INPUT_VALUES] = plan->input_components * plan->tables.points;
     return FLM_OK;
 }
 

@@ -42,22 +42,22 @@ typedef struct {
 
 /* The arrays of flm_scratch. */
 typedef enum {
-    FLM_ARRAY_NODES,
-    FLM_ARRAY_STATE,
-    FLM_ARRAY_OPERAND,
-    FLM_ARRAY_INPUTS,
-    FLM_ARRAY_JACOBIANS,
-    FLM_ARRAY_POSITIONS,
-    FLM_ARRAY_STATE_JETS,
-    FLM_ARRAY_OPERAND_JETS,
-    FLM_ARRAY_INPUT_VALUES,
-    FLM_ARRAY_F,
-    FLM_ARRAY_G,
-    FLM_ARRAY_VECTOR,
-    FLM_ARRAY_MATRIX,
-    FLM_ARRAY_STAGES,
-    FLM_ARRAY_COUNT
-} flm_scratch_array;
+    FLM_AREA_NODES,
+    FLM_AREA_STATE,
+    FLM_AREA_OPERAND,
+    FLM_AREA_INPUTS,
+    FLM_AREA_JACOBIANS,
+    FLM_AREA_POSITIONS,
+    FLM_AREA_STATE_JETS,
+    FLM_AREA_OPERAND_JETS,
+    FLM_AREA_INPUT_VALUES,
+    FLM_AREA_F,
+    FLM_AREA_G,
+    FLM_AREA_VECTOR,
+    FLM_AREA_MATRIX,
+    FLM_AREA_STAGES,
+    FLM_AREA_COUNT
+} flm_scratch_area;
 
 typedef struct {
     const flm_space *space;
@@ -83,7 +83,7 @@ typedef struct {
     flm_plan_function inputs[FLM_PASS_INPUTS];
     const flm_coefficient *input_coefficients[FLM_PASS_INPUTS];
 
-    int64_t sizes[FLM_ARRAY_COUNT], stage;
+    int64_t sizes[FLM_AREA_COUNT], stage;
     int64_t scratch_bytes; /* of a batch on the CPU, and of a cell on a GPU */
     flm_scratch scratch;
     int lanes, workers;

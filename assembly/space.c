@@ -128,7 +128,7 @@ static flm_status make_nodes(flm_space *space, flm_domain *domain) {
 }
 
 static flm_status make_coordinates(flm_space *space, flm_domain *domain, flm_precision precision) {
-    const int64_t stride = flm_space_node_stride(space), count = domain->node_count * stride;
+    const int64_t stride = space->axes, count = domain->node_count * stride;
     double *coordinates;
     FLM_TRY(FLM_NEW(coordinates, count));
     for (int32_t node = 0; node < domain->node_count; node++) {

@@ -48,11 +48,6 @@ typedef struct {
 flm_status flm_space_get(flm_context *context, flm_dofs *dofs, flm_space **space);
 void flm_space_release(flm_space *space);
 
-/* The reals that a node takes up in `coordinates`: a power of two, to be loaded at once. */
-static inline int flm_space_node_stride(const flm_space *space) {
-    return space->axes == 3 && !space->context->gpu ? 4 : space->axes;
-}
-
 /* The dofs, the nodes and their coordinates. */
 flm_status flm_space_need_cells(flm_space *space, flm_domain *domain, flm_precision precision);
 

@@ -26,19 +26,19 @@ static void size_arrays(flm_plan *plan) {
     const int64_t points = plan->tables.points, axes = plan->space->axes, rows = plan->rows;
     const int64_t jets = plan->components * points;
     const flm_job job = plan->job;
-    sizes[FLM_ARRAY_NODES] = plan->coordinates.basis.sites * axes;
-    sizes[FLM_ARRAY_STATE] = plan->reads_state ? rows : 0;
-    sizes[FLM_ARRAY_OPERAND] = job.product == FLM_MAKE_ACTION ? rows : 0;
-    sizes[FLM_ARRAY_JACOBIANS] = axes * plan->tables.dimension *
-                                 (flm_type_is_affine(plan->pass->domain->host->type) ? 1 : points);
-    sizes[FLM_ARRAY_POSITIONS] = plan->uses_x ? axes * points : 0;
-    sizes[FLM_ARRAY_STATE_JETS] = jets * count_slots(plan->state_slots);
-    sizes[FLM_ARRAY_OPERAND_JETS] = jets * count_slots(plan->operand_slots);
-    sizes[FLM_ARRAY_F] = jets * count_slots(plan->vector_slots);
-    sizes[FLM_ARRAY_G] = jets * (plan->componentwise ? 1 : plan->components) *
-                         count_g_slots(plan, 3, 12) * count_g_slots(plan, 5, 10);
-    sizes[FLM_ARRAY_VECTOR] = job.product || plan->pass->lumped ? rows : 0;
-    sizes[FLM_ARRAY_MATRIX] = job.matrix && !plan->pass->lumped ? rows * rows : 0;
+    sizes[FLM_AREA_NODES] = plan->coordinates.basis.sites * axes;
+    sizes[FLM_AREA_STATE] = plan->reads_state ? rows : 0;
+    sizes[FLM_AREA_OPERAND] = job.product == FLM_MAKE_ACTION ? rows : 0;
+    sizes[FLM_AREA_JACOBIANS] = axes * plan->tables.dimension *
+                                (flm_type_is_affine(plan->pass->domain->host->type) ? 1 : points);
+    sizes[FLM_AREA_POSITIONS] = plan->uses_x ? axes * points : 0;
+    sizes[FLM_AREA_STATE_JETS] = jets * count_slots(plan->state_slots);
+    sizes[FLM_AREA_OPERAND_JETS] = jets * count_slots(plan->operand_slots);
+    sizes[FLM_AREA_F] = jets * count_slots(plan->vector_slots);
+    sizes[FLM_AREA_G] = jets * (plan->componentwise ? 1 : plan->components) *
+                        count_g_slots(plan, 3, 12) * count_g_slots(plan, 5, 10);
+    sizes[FLM_AREA_VECTOR] = job.product || plan->pass->lumped ? rows : 0;
+    sizes[FLM_AREA_MATRIX] = job.matrix && !plan->pass->lumped ? rows * rows : 0;
 
     int line = FLM_MAX(flm_tables_line_points(&plan->tables), plan->coordinates.basis.line);
     for (int f = 0; f < plan->field_count; f++) line = FLM_MAX(line, plan->fields[f].basis.line);
@@ -49,9 +49,9 @@ static void size_arrays(flm_plan *plan) {
 
 static void sum_scratch(flm_plan *plan) {
     const bool shares_stages = plan->workers > 1 && flm_tables_line_points(&plan->tables);
-    plan->sizes[FLM_ARRAY_STAGES] = shares_stages ? 5 * plan->stage : 0;
+    plan->sizes[FLM_AREA_STAGES] = shares_stages ? 5 * plan->stage : 0;
     int64_t packs = 0;
-    for (int i = 0; i < FLM_ARRAY_COUNT; i++) packs += FLM_MAX(plan->sizes[i], 1);
+    for (int i = 0; i < FLM_AREA_COUNT; i++) packs += FLM_MAX(plan->sizes[i], 1);
     plan->scratch_bytes = packs * (int64_t)flm_real_size(plan->options.precision) *
                           (plan->space->context->gpu ? 1 : plan->lanes);
 }
@@ -64,24 +64,23 @@ static void count_products(const flm_plan *plan, int64_t *of_one, int64_t *of_al
     const bool by_axes = line && plan->job.product != FLM_MAKE_DIAGONAL && !plan->pass->lumped;
     const int64_t vector =
         by_axes ? 3 * dimension * line * plan->stage : sites * points * dimension;
-    const int64_t matrix = plan->sizes[FLM_ARRAY_MATRIX]
-                               ? plan->most_sites * plan->most_sites * points * dimension
-                               : 0;
+    const int64_t matrix =
+        plan->sizes[FLM_AREA_MATRIX] ? plan->most_sites * plan->most_sites * points * dimension : 0;
     const int64_t blocks = plan->components * (plan->componentwise ? 1 : plan->components);
     *of_one = FLM_MAX(vector, matrix);
     *of_all = (plan->components + plan->input_components / 3) * vector + blocks * matrix +
-              plan->sizes[FLM_ARRAY_G] * dimension;
+              plan->sizes[FLM_AREA_G] * dimension;
 }
 
 /* The most reals that a thread has to hold: between two points, or between two rows. */
 static int64_t count_live(const flm_plan *plan) {
     const int64_t *sizes = plan->sizes;
-    const int64_t g = plan->symmetric ? sizes[FLM_ARRAY_G] * 2 / 3 : sizes[FLM_ARRAY_G];
-    const int64_t given = FLM_MIN(sizes[FLM_ARRAY_JACOBIANS], 3 * sizes[FLM_ARRAY_NODES] / 2) +
-                          sizes[FLM_ARRAY_POSITIONS] + sizes[FLM_ARRAY_STATE_JETS] +
-                          sizes[FLM_ARRAY_OPERAND_JETS] + sizes[FLM_ARRAY_INPUT_VALUES];
-    const int64_t matrix = sizes[FLM_ARRAY_MATRIX] / (plan->symmetric ? 2 : 1);
-    return FLM_MAX(given, matrix) + g + sizes[FLM_ARRAY_F];
+    const int64_t g = plan->symmetric ? sizes[FLM_AREA_G] * 2 / 3 : sizes[FLM_AREA_G];
+    const int64_t given = FLM_MIN(sizes[FLM_AREA_JACOBIANS], 3 * sizes[FLM_AREA_NODES] / 2) +
+                          sizes[FLM_AREA_POSITIONS] + sizes[FLM_AREA_STATE_JETS] +
+                          sizes[FLM_AREA_OPERAND_JETS] + sizes[FLM_AREA_INPUT_VALUES];
+    const int64_t matrix = sizes[FLM_AREA_MATRIX] / (plan->symmetric ? 2 : 1);
+    return FLM_MAX(given, matrix) + g + sizes[FLM_AREA_F];
 }
 
 static flm_status refuse(const flm_plan *plan, const char *place) {
@@ -137,7 +136,7 @@ static flm_status choose_on_gpu(flm_plan *plan) {
 
 flm_status flm_plan_choose_strategy(flm_plan *plan) {
     size_arrays(plan);
-    if (plan->sizes[FLM_ARRAY_G] > INT32_MAX || plan->sizes[FLM_ARRAY_MATRIX] > INT32_MAX)
+    if (plan->sizes[FLM_AREA_G] > INT32_MAX || plan->sizes[FLM_AREA_MATRIX] > INT32_MAX)
         return flm_fail(FLM_ERROR_LIMIT,
                         "a cell with %d dofs and %d quadrature points is too large to index; add a "
                         "term for each field, or lower the quadrature degree",

@@ -101,14 +101,12 @@ FLM_INLINE void flm_take_batches(flm_batch batch, int64_t teams, double *sum) {
 FLM_INLINE void flm_take_batches(flm_batch batch, int64_t teams, double *sum) {
     const flm_cell_arguments *args = batch.args;
     const int64_t batches = (args->count + FLM_PACK - 1) / FLM_PACK;
-    const int64_t start = batches * batch.team / teams;
-    const int64_t run = batches * (batch.team + 1) / teams - start;
-    const int32_t *visits = args->owners ? &args->visit_offsets[batch.team] : NULL;
-    const int64_t count = run + (visits ? visits[1] - visits[0] : 0);
-    FLM_NO_UNROLL
-    for (int64_t i = 0; i < count; i++) {
-        batch.home = i < run;
-        batch.first = FLM_PACK * (batch.home ? start + i : args->visits[visits[0] + i - run]);
+    const int64_t end = batches * (batch.team + 1) / teams;
+    int64_t next = batches * batch.team / teams;
+    int32_t visit = args->owners ? args->visit_offsets[batch.team] : 0;
+    const int32_t end_visit = args->owners ? args->visit_offsets[batch.team + 1] : 0;
+    while ((batch.home = next < end) | (visit < end_visit)) {
+        batch.first = FLM_PACK * (batch.home ? next++ : args->visits[visit++]);
         flm_take_batch(batch, sum);
     }
 }

@@ -9,8 +9,10 @@ typedef struct {
     flm_pack history[FLM_CELL_HISTORY + 1], integrand;
 } flm_exchange;
 
-/* Beyond this the terms' loops stay rolled, and so scalar, to keep compiling quick. */
-#if FLM_MOST_TERM_COMPONENTS <= 6
+/* With more components the loops at a point stay rolled, and the terms scalar, to compile quickly.
+ */
+#define FLM_FEW_COMPONENTS (FLM_MOST_COMPONENTS <= 6)
+#if FLM_FEW_COMPONENTS
 #define FLM_EACH_COMPONENT(c, count) FLM_UNROLLED (c, 0, count)
 #else
 #define FLM_EACH_COMPONENT(c, count)                                                               \

@@ -5,7 +5,7 @@ FLM_INLINE int64_t flm_source_index(const flm_function *u, const flm_cell_argume
                                     int64_t place, int site) {
     const int64_t entry = place * u->sites + site, components = u->components;
     switch (u->reading) {
-    case FLM_READ_COORDINATES: return args->nodes[entry] * (int64_t)FLM_NODE_STRIDE;
+    case FLM_READ_COORDINATES: return args->nodes[entry] * components;
     case FLM_READ_DOF: return args->dofs[u->field][entry];
     case FLM_READ_NODE: return args->grid_nodes[args->nodes[entry]] * components;
     case FLM_READ_CELL: return args->grid_cells[place] * components;
@@ -33,18 +33,32 @@ FLM_INLINE real flm_direction_scale(const flm_function *u, const flm_cell_argume
     return length > 0 ? copysign(1 / length, along) : 0;
 }
 
+/* Filling a pack in registers beats both a gather instruction and stores to its lanes. */
+FLM_INLINE flm_pack flm_pack_of(const real *const sources[FLM_PACK], int c) {
+#if FLM_GPU
+    return sources[0][c];
+#else
+    flm_pack pack = {0};
+    FLM_UNROLLED (lane, 0, FLM_PACK) pack[lane] = sources[lane][c];
+    return pack;
+#endif
+}
+
 FLM_INLINE void flm_gather(const flm_function *u, const flm_batch *batch, const real *values,
                            flm_pack *sites) {
-    FLM_FOR_LANES (lane, FLM_PACK) {
-        const int64_t place = batch->places[lane];
-        FLM_UNROLL
-        FLM_EACH_SHARE (a, u->sites) {
-            const real *source = &values[flm_source_index(u, batch->args, place, a)];
-            const real scale =
-                u->directions ? flm_direction_scale(u, batch->args, values, place, a) : 1;
-            FLM_UNROLLED (c, 0, u->components)
-                FLM_LANE(sites[u->first + a * u->components + c], lane) = scale * source[c];
-        }
+    const flm_cell_arguments *args = batch->args;
+    FLM_BY_POINTS
+    FLM_EACH_SHARE (a, u->sites) {
+        const real *sources[FLM_PACK];
+        FLM_UNROLLED (lane, 0, FLM_PACK)
+            sources[lane] = &values[flm_source_index(u, args, batch->places[lane], a)];
+        flm_pack scale = flm_spread(1);
+        if (u->directions)
+            FLM_FOR_LANES (lane, FLM_PACK)
+                FLM_LANE(scale, lane) =
+                    flm_direction_scale(u, args, values, batch->places[lane], a);
+        FLM_UNROLLED (c, 0, u->components)
+            sites[u->first + a * u->components + c] = scale * flm_pack_of(sources, c);
     }
 }
 

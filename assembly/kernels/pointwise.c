@@ -33,8 +33,7 @@ FLM_INLINE void flm_give_input(const flm_function *u, const flm_batch *batch, in
 FLM_INLINE void flm_give_jets(const flm_geometry *map, int q, flm_slots slots, const flm_pack *jets,
                               flm_pack in_space[][4]) {
     if (slots.first >= slots.end) return;
-    FLM_BY_COMPONENTS
-    for (int c = 0; c < FLM_CELL_COMPONENTS; c++)
+    FLM_EACH_COMPONENT (c, FLM_CELL_COMPONENTS)
         flm_push_forward(map, slots, &jets[flm_jet_index(slots, c * FLM_POINTS + q, slots.first)],
                          in_space[c]);
 }
@@ -68,12 +67,10 @@ FLM_INLINE void flm_give_point(const flm_batch *batch, const flm_geometry *map, 
 
 FLM_INLINE void flm_clear_sums(flm_exchange *io) {
     io->integrand = FLM_EMPTY_SUM;
-    FLM_BY_COMPONENTS
-    for (int c = 0; c < FLM_CELL_COMPONENTS; c++)
+    FLM_EACH_COMPONENT (c, FLM_CELL_COMPONENTS)
         FLM_UNROLLED (i, 0, 1 + FLM_AXES) {
             if (flm_kept(flm_vector_slots, i)) io->f[c][i] = FLM_EMPTY_SUM;
-            FLM_BY_COMPONENTS
-            for (int d = 0; d < FLM_PARTNERS; d++)
+            FLM_EACH_COMPONENT (d, FLM_PARTNERS)
                 FLM_UNROLLED (j, 0, 1 + FLM_AXES)
                     if (flm_blocks_pair(FLM_PAIRS, i, j)) io->g[c][d][i][j] = FLM_EMPTY_SUM;
         }
@@ -83,7 +80,7 @@ FLM_INLINE void flm_clear_sums(flm_exchange *io) {
 FLM_INLINE void flm_take_block(const flm_batch *batch, const flm_geometry *map,
                                const flm_pack weights[3], const flm_pack g[4][4], int c, int d,
                                int q) {
-    const bool mirrored = FLM_SYMMETRIC && FLM_COMPONENTS_UNROLLED && c == d;
+    const bool mirrored = FLM_SYMMETRIC && FLM_FEW_COMPONENTS && c == d;
     FLM_UNROLLED (s, 0, FLM_JET) {
         flm_pack half[4];
         FLM_UNROLLED (i, 0, 1 + FLM_AXES)
@@ -117,13 +114,11 @@ FLM_INLINE flm_pack flm_work_at_point(const flm_batch *batch, const flm_geometry
     weights[1] = weights[0] * map->reciprocal;
     weights[2] = weights[1] * map->reciprocal;
     const real sign = FLM_PRODUCT == FLM_MAKE_RESIDUAL ? flm_value(args->sign) : 1;
-    FLM_BY_COMPONENTS
-    for (int c = 0; c < FLM_CELL_COMPONENTS; c++) {
+    FLM_EACH_COMPONENT (c, FLM_CELL_COMPONENTS) {
         FLM_UNROLLED (r, flm_vector_slots.first, flm_vector_slots.end)
             batch->scratch->f[flm_jet_index(flm_vector_slots, c * FLM_POINTS + q, r)] =
                 sign * weights[r > 0] * flm_pull_back(map, io.f[c], r);
-        FLM_BY_COMPONENTS
-        for (int k = 0; k < FLM_PARTNERS; k++) {
+        FLM_EACH_COMPONENT (k, FLM_PARTNERS) {
             const int d = FLM_COMPONENTWISE ? c : k;
             if (FLM_PAIRS && flm_block_computed(c, d))
                 flm_take_block(batch, map, weights, io.g[c][k], c, d, q);
