@@ -12,6 +12,8 @@ typedef struct {
     int (*run)(int count, char **words);
 } cli_command;
 
+extern const cli_command cli_run_command;
+extern const cli_command cli_tune_command;
 extern const cli_command cli_cell_command;
 extern const cli_command cli_devices_command;
 extern const cli_command cli_mesh_command;

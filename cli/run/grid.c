@@ -20,7 +20,8 @@ static const struct {
                       {FLM_CELLS, "sheet", RULE_PREFIX "sheet"},
                       {FLM_CELLS, "normal", RULE_PREFIX "normal"}};
 
-static const char file_fibre[] = "file_fibre", file_sheet[] = "file_sheet";
+/* Refinement takes a field whose name starts so for directions, which have no sign. */
+static const char file_fibre[] = "fibre_from_file", file_sheet[] = "fibre_sheet_from_file";
 
 static bool has_field(const flm_grid *grid, const char *name) {
     return flm_grid_find_field(grid, FLM_CELLS, name) || flm_grid_find_field(grid, FLM_NODES, name);
@@ -95,7 +96,7 @@ static flm_status add_columns(flm_grid *grid, const flm_grid_field *from, int fi
 
 static flm_status read_fibre_file(flm_grid *grid, const cli_fibres *fibres) {
     const flm_grid_field *field;
-    FLM_TRY(flm_grid_read_field(grid, fibres->file, fibres->field, "file_vectors", &field));
+    FLM_TRY(flm_grid_read_field(grid, fibres->file, fibres->field, "fibre_file_rows", &field));
     if (field->components % 3)
         return flm_fail(FLM_ERROR_INPUT, "%s has %d values a row, and fibres need 3, 6 or 9",
                         fibres->file, field->components);

@@ -18,6 +18,14 @@ static void *allocate(builder *self, int64_t count, size_t size) {
     return cli_document_allocate(&self->run->setup.document, count, size);
 }
 
+/* "case.yaml:12: stimuli.0", for the library's messages. */
+static const char *place_name(builder *self, const cli_yaml *node) {
+    cli_yaml_locate(flm_fail(FLM_ERROR_INPUT, "%s", ""), node);
+    const size_t length = strlen(flm_last_error()) - strlen(": ");
+    char *name = allocate(self, (int64_t)length + 1, 1);
+    return name ? memcpy(name, flm_last_error(), length) : NULL;
+}
+
 static flm_status require_set(builder *self, const char *name) {
     const flm_grid *grid = self->grid;
     for (int i = 0; i < grid->set_count; i++)
@@ -99,7 +107,8 @@ static flm_status add_settings(builder *self, int region, const cli_settings *se
 
 static flm_status add_region(builder *self, int index) {
     const cli_tissue *given = &self->run->setup.tissue.items[index];
-    flm_region region = {.tissue = given->type,
+    flm_region region = {.name = place_name(self, given->source),
+                         .tissue = given->type,
                          .model = self->run->models[index],
                          .surface_to_volume = given->surface_to_volume,
                          .capacitance = given->capacitance,
@@ -121,8 +130,10 @@ static flm_status add_region(builder *self, int index) {
 static flm_status add_stimulus(builder *self, const cli_stimulus *given, bool premature) {
     flm_selection where;
     FLM_TRY(select_place(self, &given->place, &where));
-    flm_stimulus pulse = {
-        .start = given->start, .duration = given->duration, .amplitude = given->amplitude};
+    flm_stimulus pulse = {.name = place_name(self, given->place.source),
+                          .start = given->start,
+                          .duration = given->duration,
+                          .amplitude = given->amplitude};
     if (!premature) {
         pulse.period = given->period;
         pulse.count = given->count;

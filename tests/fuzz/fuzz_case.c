@@ -1,0 +1,23 @@
+/* The case file's reader. A zero byte ends the file, and what follows is an argument of --set. */
+#include "cli/run/case/case.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *text = (const char *)data;
+    const size_t length = strnlen(text, size);
+    char *assignment = length < size ? strndup(text + length + 1, size - length - 1) : NULL;
+    const cli_words assignments = {{assignment}, assignment != NULL};
+    cli_case setup;
+    if (!cli_case_parse("case.yaml", text, length, &assignments, &setup)) {
+        flm_text printed = {0};
+        cli_yaml_print(setup.source, &printed);
+        flm_text_free(&printed);
+    }
+    cli_case_free(&setup);
+    free(assignment);
+    return 0;
+}

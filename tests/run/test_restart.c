@@ -1,0 +1,132 @@
+/* After a restart, the output files are those of a run that was never stopped. */
+#include "src/core/file.h"
+#include "tests/run/runs.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static int end_time(void) { return test_small() ? 8 : 120; }
+
+/* The hardest to repeat: a solver with a history, an adaptive step, and uneven intervals. */
+static const char *paced_case(void) {
+    return test_write(
+        "paced.yaml",
+        test_format("mesh: {box: {size: [4, 1], cells: [20, 5]}}\n"
+                    "tissue:\n"
+                    "  - cell_model: mitchell-schaeffer\n"
+                    "    conductivity: 0.2\n"
+                    "    parameters: {tau_close: 4, tau_open: 2, tau_out: 3, tau_in: 0.2}\n"
+                    "stimuli: [{set: xmin, duration: 1, amplitude: 250, period: 40}]\n"
+                    "time: {end: %d, step: 0.05, max_step: 0.2}\n"
+                    "output:\n"
+                    "  every: 0.85\n"
+                    "  states: [V, h]\n"
+                    "  igb: true\n"
+                    "  probes: {p: [1, 0.5, 0]}\n"
+                    "  electrodes: {e: [9, 0, 0]}\n"
+                    "checkpoint: {every: 1.5}\n",
+                    end_time()));
+}
+
+static void check_same_as_whole(const char *out) {
+    if (!test_has_result("whole", "summary.json"))
+        assert_exits(test_run_case(paced_case(), "whole", NULL), 0, "");
+    const test_outcome outcome =
+        test_command("diff", "-r", "-q", "-x", "summary.json", "-x", "report.html", "-x", "*.flm",
+                     test_path("whole"), test_path(out));
+    assert_string_equal(outcome.out, "");
+    assert_int_equal(outcome.status, 0);
+    assert_near(test_summary(out, "steps"), test_summary("whole", "steps"), 0);
+    assert_near(test_summary(out, "probes|p|activation_ms"),
+                test_summary("whole", "probes|p|activation_ms"), 0);
+}
+
+/* Starts the case, and returns once it has written a frame. */
+static pid_t run_to_frame(const char *out, int frame) {
+    const pid_t process = test_start((const char *[]){"fulmen", "run", paced_case(), "--threads",
+                                                      "1", "--out", test_path(out), NULL},
+                                     test_path("log"));
+    test_await_file(process,
+                    test_result(out, test_format("unfinished/voltage-frames/V-%06d.bin", frame)));
+    return process;
+}
+
+TEST(a_signal_saves_a_checkpoint) {
+    const int signals[] = {SIGTERM, SIGINT};
+    for (int i = 0; i < (test_small() ? 1 : 2); i++) {
+        const char *out = test_format("signal %d", i);
+        assert_int_equal(test_stop(run_to_frame(out, 1), signals[i]), 1);
+        assert_contains(test_read(test_path("log")),
+                        i ? "stopped by SIGINT" : "stopped by SIGTERM");
+        assert_false(test_has_result(out, "summary.json"));
+        assert_contains(test_read(test_result(out, "unfinished/summary.json")), "\"interrupted\"");
+        const char *target = i ? "elsewhere" : out;
+        assert_exits(test_run_case(paced_case(), target, "--restart",
+                                   test_result(out, "unfinished/checkpoint.flm")),
+                     0, "restart: from");
+        check_same_as_whole(target);
+    }
+}
+
+TEST(a_kill_at_a_random_moment_loses_nothing) {
+    uint64_t seed = 7;
+    for (int trial = 0; trial < (test_small() ? 1 : 4); trial++) {
+        const char *out = test_format("killed %d", trial);
+        const pid_t process = run_to_frame(out, 3 + (int)(test_random(&seed) * 0.5 * end_time()));
+        usleep((int)(test_random(&seed) * 3000));
+        test_stop(process, SIGKILL);
+        assert_exits(test_run_case(paced_case(), out, "--restart", test_path(out)), 0, "restart: ");
+        check_same_as_whole(out);
+    }
+}
+
+TEST(a_second_run_is_kept_out_of_the_folder) {
+    const pid_t process = run_to_frame("shared", 0);
+    kill(process, SIGSTOP);
+    const test_outcome outcome = test_run_case(paced_case(), "shared", NULL);
+    test_stop(process, SIGKILL);
+    assert_exits(outcome, 1, "another run is writing there");
+}
+
+TEST(a_finished_run_can_be_extended_or_branched) {
+    assert_exits(test_run_case(paced_case(), "longer", "--set", "time.end=3"), 0, "");
+    assert_exits(test_run_case(paced_case(), "branch", "--restart", test_path("longer"), "--set",
+                               "time.end=5", "--set", "stimuli.0.start=3.5", "--set",
+                               "stimuli.0.set=xmax", "--set", "output.states=V"),
+                 0, "the frames start at the restart");
+    int count;
+    double *times = test_numbers(test_result("branch", "activation.dat"), &count);
+    assert_true(times[0] < 1 && times[count - 1] > 3.5 && times[count - 1] < 4.5);
+    free(times);
+    assert_exits(test_run_case(paced_case(), "longer", "--restart", test_path("longer")), 0, "");
+    check_same_as_whole("longer");
+}
+
+TEST(a_wrong_checkpoint_is_refused_and_nothing_is_lost) {
+    assert_exits(test_run_case(paced_case(), "kept", "--set", "time.end=2"), 0, "");
+    const char *path = test_result("kept", "checkpoint.flm");
+    assert_exits(
+        test_run_case(paced_case(), "kept", "--restart", path, "--set", "mesh.box.size.0=4.2"), 2,
+        "mesh");
+    assert_exits(test_run_case(paced_case(), "kept", "--restart", path, "--set", "time.end=1"), 2,
+                 "after the end");
+    flm_text bytes;
+    assert_ok(flm_file_read(path, INT32_MAX, &bytes));
+    bytes.data[bytes.length / 2] ^= 1;
+    assert_ok(flm_file_write(test_path("damaged.flm"), &bytes));
+    flm_text_free(&bytes);
+    assert_exits(test_run_case(paced_case(), "kept", "--restart", test_path("damaged.flm")), 2,
+                 "damaged");
+    assert_near(test_summary("kept", "time_ms"), 2, 1e-12);
+    assert_true(flm_file_exists(path));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_signal_saves_a_checkpoint),
+        cmocka_unit_test(a_kill_at_a_random_moment_loses_nothing),
+        cmocka_unit_test(a_second_run_is_kept_out_of_the_folder),
+        cmocka_unit_test(a_finished_run_can_be_extended_or_branched),
+        cmocka_unit_test(a_wrong_checkpoint_is_refused_and_nothing_is_lost)};
+    return test_run(tests);
+}
