@@ -8,6 +8,7 @@
 typedef struct copy {
     const flm_cellml_document *document;
     struct copy *next;
+    char imports; /* the scope of the copies that it imports from */
 } copy;
 
 /* A component as one copy knows it. A list of these stands in for recursion over encapsulation. */
@@ -103,23 +104,20 @@ static flm_status add_copy(assembler *model, const flm_cellml_document *document
                             "the imports expand the model to more than %d elements",
                             FLM_CELLML_MAX_USED_ELEMENTS);
     FLM_TRY(FLM_STORE_NEW(model->store, *added, 1));
-    **added = (copy){document, model->copies};
+    **added = (copy){.document = document, .next = model->copies};
     model->copies = *added;
     return FLM_OK;
 }
 
-/* In CellML 1.1 the components of one <import> share a copy, and so stay connected. */
+/* An <import> that takes one component twice, under two names, means two of them. */
 static flm_status copy_for_import(assembler *model, copy *importer, const flm_cellml_entry *entry,
                                   copy **imported) {
-    const flm_xml *element = entry->element;
-    char name[32];
-    flm_format(name, sizeof name, "%p",
-               (const void *)(element->space == FLM_XML_CELLML_1 ? element->parent : element));
-    if ((*imported = flm_store_find(model->store, &importer->next, name))) return FLM_OK;
-    const char *key;
-    FLM_TRY(flm_store_string(model->store, name, strlen(name), &key));
-    FLM_TRY(add_copy(model, entry->imported, element, imported));
-    return flm_store_define(model->store, &importer->next, key, *imported);
+    *imported = flm_store_find(model->store, &importer->imports, entry->shares_with);
+    if (*imported && !flm_store_find(model->store, *imported, entry->imported_name)) return FLM_OK;
+    const bool first = !*imported;
+    FLM_TRY(add_copy(model, entry->imported, entry->element, imported));
+    return first ? flm_store_define(model->store, &importer->imports, entry->shares_with, *imported)
+                 : FLM_OK;
 }
 
 /* Takes a component from a copy. `name` is what the outermost file that knows it calls it. */
@@ -131,9 +129,6 @@ static flm_status take(assembler *model, copy *from, const flm_cellml_entry *ent
         FLM_TRY(flm_cellml_find_component(model->reader, entry->imported, entry->element,
                                           "component_ref", &original));
         FLM_TRY(copy_for_import(model, from, entry, &imported));
-        /* One <import> that takes a component twice, under two names, means two of them. */
-        if (flm_store_find(model->store, imported, original->name))
-            FLM_TRY(add_copy(model, entry->imported, entry->element, &imported));
         FLM_TRY(take(model, imported, original, name, component));
     } else {
         FLM_TRY(add_component(model, entry, name, component));

@@ -10,9 +10,9 @@ static flm_status load(flm_cellml_reader *reader, const char *path, int depth,
 
 static flm_status add_entry(flm_cellml_reader *reader, const flm_cellml_document *document,
                             const void *scope, const flm_xml *element,
-                            const flm_cellml_document *imported) {
-    flm_cellml_entry *entry;
-    FLM_TRY(FLM_STORE_NEW(&reader->store, entry, 1));
+                            const flm_cellml_document *imported, flm_cellml_entry **added) {
+    FLM_TRY(FLM_STORE_NEW(&reader->store, *added, 1));
+    flm_cellml_entry *entry = *added;
     *entry = (flm_cellml_entry){.element = element, .document = document, .imported = imported};
     FLM_TRY(flm_xml_name(element, "name", &entry->name));
     const char *reference = flm_xml_is(element, "units") ? "units_ref" : "component_ref";
@@ -28,14 +28,18 @@ static flm_status add_entry(flm_cellml_reader *reader, const flm_cellml_document
 /* The children of a <model> or of an <import>. A component's own units have it as their scope. */
 static flm_status add_entries(flm_cellml_reader *reader, const flm_cellml_document *document,
                               const flm_xml *parent, const flm_cellml_document *imported) {
+    flm_cellml_entry *entry;
+    const char *first = NULL;
     FLM_XML_EACH(child, parent) {
         if (flm_xml_is(child, "units"))
-            FLM_TRY(add_entry(reader, document, &document->units, child, imported));
+            FLM_TRY(add_entry(reader, document, &document->units, child, imported, &entry));
         if (!flm_xml_is(child, "component")) continue;
-        FLM_TRY(add_entry(reader, document, &document->components, child, imported));
+        FLM_TRY(add_entry(reader, document, &document->components, child, imported, &entry));
+        if (!first || child->space == FLM_XML_CELLML_2) first = entry->name;
+        entry->shares_with = first;
         FLM_XML_EACH(units, child) {
             if (flm_xml_is(units, "units"))
-                FLM_TRY(add_entry(reader, document, child, units, NULL));
+                FLM_TRY(add_entry(reader, document, child, units, NULL, &entry));
         }
     }
     return FLM_OK;

@@ -36,6 +36,9 @@ typedef struct flm_cellml_entry {
     const flm_cellml_document *document;
     const flm_cellml_document *imported; /* where it is from, or NULL */
     const char *imported_name;
+    /* In CellML 1.1 the components of one <import> come from one copy of the file, and so stay
+     * connected. This names the first of those that do. */
+    const char *shares_with;
     struct flm_cellml_entry *parent, *first_child, *next_sibling; /* by encapsulation */
     const flm_cellml_unit *unit;                                  /* once it is known */
 } flm_cellml_entry;

@@ -8,6 +8,8 @@
 #define XML_DTD /* declares expat's limits on the expansion of entities */
 #include <expat.h>
 
+/* Namespaces, attributes and texts are read again at each use, so their sizes have limits too. */
+enum { MAX_ATTRIBUTES = 64, MAX_VALUE_BYTES = 4096 };
 enum { SEPARATOR = '\n', FREE_EXPANSION_BYTES = 1 << 20, MAX_EXPANSION_FACTOR = 2 };
 static const char white_space[] = " \t\r\n";
 
@@ -59,6 +61,10 @@ static const flm_xml *here(tree_builder *tree) {
     return &tree->place;
 }
 
+static flm_status too_long(const flm_xml *place, const char *text, int limit) {
+    return flm_xml_fail(place, FLM_ERROR_LIMIT, "\"%.40s...\" is over %d bytes long", text, limit);
+}
+
 /* Gives the text since the latest tag to the MathML element that it belongs to. */
 static flm_status finish_text(tree_builder *tree) {
     FLM_TRY(tree->text.status);
@@ -72,6 +78,7 @@ static flm_status finish_text(tree_builder *tree) {
     if (!leaf || *owner->text)
         return flm_xml_fail(owner, FLM_ERROR_INPUT, "stray text \"%.40s\" in <%s>", text,
                             tree->open->name);
+    if (strlen(text) > FLM_XML_MAX_NAME) return too_long(owner, text, FLM_XML_MAX_NAME);
     owner->text = text;
     return FLM_OK;
 }
@@ -79,10 +86,15 @@ static flm_status finish_text(tree_builder *tree) {
 static flm_status copy_attributes(flm_store *store, const char **attributes, flm_xml *element) {
     int count = 0;
     while (attributes[count]) count++;
+    if (count > 2 * MAX_ATTRIBUTES)
+        return flm_xml_fail(element, FLM_ERROR_LIMIT, "<%s> has more than %d attributes",
+                            element->name, MAX_ATTRIBUTES);
     FLM_TRY(FLM_STORE_NEW(store, element->attributes, count + 1));
     for (const char **copy = element->attributes; *attributes; attributes += 2) {
         const char *name = local_name(*attributes);
         if (name != *attributes && space_of(*attributes) == FLM_XML_FOREIGN) continue;
+        if (strlen(attributes[1]) > MAX_VALUE_BYTES)
+            return too_long(element, attributes[1], MAX_VALUE_BYTES);
         FLM_TRY(store_trimmed(store, name, copy++));
         FLM_TRY(store_trimmed(store, attributes[1], copy++));
     }
@@ -144,17 +156,36 @@ static flm_status close_element(tree_builder *tree) {
     return FLM_OK;
 }
 
+/* Expat may call a handler or two after it was stopped. */
+static void stop_on_failure(tree_builder *tree, flm_status status) {
+    if ((tree->status = status)) XML_StopParser(tree->parser, XML_FALSE);
+}
+
 static void on_start(void *data, const char *name, const char **attributes) {
     tree_builder *tree = data;
-    if (!tree->status) tree->status = open_element(tree, name, attributes);
-    if (tree->status) XML_StopParser(tree->parser, XML_FALSE);
+    if (!tree->status) stop_on_failure(tree, open_element(tree, name, attributes));
 }
 
 static void on_end(void *data, const char *name) {
     (void)name;
     tree_builder *tree = data;
-    if (!tree->status) tree->status = close_element(tree);
-    if (tree->status) XML_StopParser(tree->parser, XML_FALSE);
+    if (!tree->status) stop_on_failure(tree, close_element(tree));
+}
+
+static void on_namespace(void *data, const char *prefix, const char *uri) {
+    (void)prefix;
+    tree_builder *tree = data;
+    if (!tree->status && uri && strlen(uri) > FLM_XML_MAX_NAME)
+        stop_on_failure(tree, too_long(here(tree), uri, FLM_XML_MAX_NAME));
+}
+
+/* A default would be copied into every element, with no limit on that expansion. */
+static void on_attribute_list(void *data, const char *element, const char *name, const char *type,
+                              const char *value, int required) {
+    (void)element, (void)name, (void)type, (void)value, (void)required;
+    tree_builder *tree = data;
+    stop_on_failure(tree, flm_xml_fail(here(tree), FLM_ERROR_UNSUPPORTED,
+                                       "<!ATTLIST> is not supported; write the attributes out"));
 }
 
 static void on_text(void *data, const char *text, int length) {
@@ -184,6 +215,8 @@ static flm_status run_parser(tree_builder *tree, const flm_text *content) {
     XML_SetUserData(parser, tree);
     XML_SetElementHandler(parser, on_start, on_end);
     XML_SetCharacterDataHandler(parser, on_text);
+    XML_SetStartNamespaceDeclHandler(parser, on_namespace);
+    XML_SetAttlistDeclHandler(parser, on_attribute_list);
     XML_SetSkippedEntityHandler(parser, on_unknown_entity);
     XML_SetExternalEntityRefHandler(parser, on_external_entity);
     XML_SetBillionLaughsAttackProtectionActivationThreshold(parser, FREE_EXPANSION_BYTES);
@@ -237,10 +270,7 @@ flm_status flm_xml_name(const flm_xml *element, const char *attribute, const cha
     if (!*value || !**value)
         return flm_xml_fail(element, FLM_ERROR_INPUT, "<%s> needs the attribute %s", element->name,
                             attribute);
-    if (strlen(*value) > FLM_XML_MAX_NAME)
-        return flm_xml_fail(element, FLM_ERROR_LIMIT, "the name \"%.40s...\" is over %d bytes long",
-                            *value, FLM_XML_MAX_NAME);
-    return FLM_OK;
+    return strlen(*value) > FLM_XML_MAX_NAME ? too_long(element, *value, FLM_XML_MAX_NAME) : FLM_OK;
 }
 
 flm_status flm_xml_number(const flm_xml *element, const char *text, double *value) {

@@ -88,6 +88,7 @@ TEST(what_is_not_supported_is_refused_by_name) {
         {IN_CELL(EQUATION(CN(0), APPLY("exp", CI("y")))), "implicit equations are not supported"},
         {IN_CELL(EQUATION(CI("y"), CN(2))), "cell.y already has an equation, at "},
         {IN_CELL(VALUE("k", "metre", "y")), "a constant cannot take its value from the state y"},
+        {"<!DOCTYPE model [\n<!ATTLIST variable units CDATA 'volt'>]>" PLAIN, "<!ATTLIST> is not"},
         {IN_CELL(MATH(APPLY("lt", CI("y") CN(2)))), "only equations"},
         {IN_MODEL(IMPORT("https://models.invalid/a.cellml", "")),
          "\"https://models.invalid/a.cellml\" is a URL"},
@@ -113,12 +114,17 @@ TEST(a_fault_in_an_imported_file_has_its_place) {
 }
 
 TEST(sizes_are_limited) {
-    const char *entities = "<!ENTITY e0 'ha'>";
+    const char *entities = "<!ENTITY e0 'ha'>", *attributes = "";
+    for (int i = 0; i < 65; i++) attributes = test_format("%s a%d=''", attributes, i);
     for (int i = 1; i < 12; i++)
         entities = test_format("%s<!ENTITY e%d '%s'>", entities, i,
                                test_repeat(test_format("&e%d;", i - 1), 10));
     const refusal refusals[] = {
         {test_format("<!DOCTYPE model [%s]>" NOTED("\n&e11;"), entities), "entities expand"},
+        {test_format(NOTED("\n<a xmlns='%s'/>"), test_repeat("u", 256)), "over 255 bytes"},
+        {test_format(IN_CELL(MATH(CI("%s"))), test_repeat("x", 256)), "over 255 bytes"},
+        {test_format(IN_MODEL(IMPORT("%s", "")), test_repeat("x", 5000)), "over 4096 bytes"},
+        {test_format(IN_MODEL("<group%s/>"), attributes), "more than 64 attributes"},
         {test_format(NOTED("\n%s"), test_repeat("<a>", 300)), "nested more than 256 deep"},
         {test_format(NOTED("\n%s"), test_repeat("<a/>", 1000000)), "more than 1000000 elements"},
         {test_format(IN_CELL(VARIABLE("%s", "metre")), test_repeat("x", 256)), "over 255 bytes"},
