@@ -45,6 +45,7 @@ flm_status bench_measure(const bench_settings *settings, flm_status (*prepare)(v
 /* The files of rows/ define these, each ended by {0}. */
 extern const bench_row bench_assembly_rows[];
 extern const bench_row bench_limit_rows[];
+extern const bench_row bench_mesh_rows[];
 extern const bench_row bench_ensembles[];
 extern const bench_row bench_ionic_rows[];
 extern const bench_row bench_monodomain_rows[];

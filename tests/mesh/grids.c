@@ -38,6 +38,16 @@ flm_grid *test_cell(int type, double bend) {
     return grid;
 }
 
+const char *test_sample_file(const char *name) {
+    return test_source(test_format("tests/mesh/samples/%s", name));
+}
+
+flm_grid *test_read_grid(const char *path) {
+    flm_grid *grid;
+    assert_ok(flm_grid_read(path, &(flm_grid_read_options){.notice = test_notice}, &grid));
+    return grid;
+}
+
 double test_measure(const flm_grid *grid) {
     double measure = 0;
     for (int32_t cell = 0; cell < grid->cell_count; cell++)

@@ -14,6 +14,12 @@ flm_grid *test_shaken_box(flm_shape shape, int cells, uint64_t seed);
 /* One cell of a type: the reference cell under (x, y, z) -> (x + bend y^2, y, z). */
 flm_grid *test_cell(int type, double bend);
 
+/* The path of a file in samples/. */
+const char *test_sample_file(const char *name);
+
+/* Its notices go to test_notices. */
+flm_grid *test_read_grid(const char *path);
+
 /* Of the cells of the highest dimension. */
 double test_measure(const flm_grid *grid);
 

@@ -1,0 +1,163 @@
+/* What is written reads back the same, from the library and the command. Runs on the host alone. */
+#include "mesh/files.h"
+#include "src/core/file.h"
+#include "tests/mesh/grids.h"
+
+#include <locale.h>
+
+static flm_grid *write_and_read(const flm_grid *grid, const char *name) {
+    assert_ok(flm_grid_write(grid, test_path(name)));
+    return test_read_grid(test_path(name));
+}
+
+TEST(every_type_of_cell_in_every_format) {
+    static const char *const names[] = {"cell.msh", "cell.vtu", "cell.pts"};
+    for (int type = 0; type < FLM_CELL_TYPE_COUNT; type++) {
+        flm_grid *grid = test_cell(type, 1.0 / 3);
+        for (int format = 0; format < FLM_LENGTH(names); format++) {
+            if ((format == 1 && type == FLM_PYRAMID_14) ||
+                (format == 2 && type >= FLM_SHAPE_COUNT)) {
+                assert_fails(flm_grid_write(grid, test_path(names[format])), FLM_ERROR_UNSUPPORTED,
+                             flm_cell_types[type].name);
+                flm_grid_destroy(test_read_grid(test_path(names[format]))); /* the last is intact */
+                continue;
+            }
+            flm_grid *back = write_and_read(grid, names[format]);
+            assert_same_cells(grid, back);
+            flm_grid_destroy(back);
+        }
+        flm_grid_destroy(grid);
+    }
+}
+
+/* A grid with sets that overlap, and with awkward names and numbers. */
+static flm_grid *decorated_pair(void) {
+    flm_grid *grid = test_read_grid(test_sample_file("pair-41.msh"));
+    assert_ok(flm_grid_add_field(grid, FLM_NODES, "a <b> & 'c'", 1,
+                                 (double[]){0.1, 1.0 / 3, -1e-300, 5e-324, INFINITY}));
+    assert_ok(flm_grid_add_set(grid, FLM_CELLS, "mixed", 2, (int32_t[]){1, 2}));
+    assert_ok(flm_grid_add_set(grid, FLM_CELLS, "empty", 0, NULL));
+    assert_ok(flm_grid_add_set(grid, FLM_NODES, "../two", 2, (int32_t[]){0, 4}));
+    return grid;
+}
+
+TEST(vtu_and_gmsh_keep_sets_and_fields) {
+    flm_grid *grid = decorated_pair();
+    for (int format = 0; format < 2; format++) {
+        flm_grid *back = write_and_read(grid, format ? "pair.msh" : "pair.vtu");
+        assert_same_grid(grid, back);
+        assert_int_equal(back->field_count, grid->field_count);
+        assert_int_equal(back->set_count, grid->set_count + 1); /* "mixed" lies on a facet */
+        flm_grid_destroy(back);
+    }
+    assert_contains(test_read(test_path("pair.msh")), "\n2 7 \"base\"\n");
+    flm_grid_destroy(grid);
+}
+
+TEST(facet_sets_survive_each_format) {
+    for (int shape = 0; shape < FLM_SHAPE_COUNT; shape++) {
+        flm_grid *grid = test_shaken_box(shape, 2, 3),
+                 *backs[] = {write_and_read(grid, "box.vtu"), write_and_read(grid, "box.msh"),
+                             write_and_read(grid, "box.pts")};
+        assert_same_grid(grid, backs[0]);
+        assert_same_cells(grid, backs[2]);
+        if (shape != FLM_LINE)
+            assert_ok(flm_grid_read_set(backs[2], test_path("box.xmax.surf"), "xmax"));
+        for (int format = 0; format < FLM_LENGTH(backs); flm_grid_destroy(backs[format++])) {
+            if (shape == FLM_LINE) continue; /* only .vtu has facets that are points */
+            double area[3];
+            test_facet_area(backs[format], "xmax", area);
+            assert_near(area[0], test_measure(grid) / 2, 1e-12);
+        }
+        flm_grid_destroy(grid);
+    }
+}
+
+TEST(opencarp_keeps_tags_and_fibres_and_no_stale_ones) {
+    flm_grid *grid = test_read_grid(test_sample_file("pair.pts")),
+             *back = write_and_read(grid, "out.elem");
+    assert_same_grid(grid, back);
+    flm_grid_destroy(back);
+    flm_grid_destroy(grid);
+    grid = test_box(FLM_LINE, 1);
+    assert_ok(flm_grid_add_set(grid, FLM_NODES, "../end", 1, (int32_t[]){1}));
+    back = write_and_read(grid, "out.pts");
+    assert_null(flm_grid_find_field(back, FLM_CELLS, "fibre"));
+    assert_string_equal(test_read(test_path("out.%2E%2E%2Fend.vtx")), "1\nextra\n1\n");
+    flm_grid_destroy(back);
+    assert_ok(flm_grid_add_field(grid, FLM_NODES, "fibre", 3, (double[]){0, 1, 0, 0, -1, 0}));
+    assert_ok(flm_grid_write(grid, test_path("out.pts")));
+    assert_string_equal(test_read(test_path("out.lon")), "1\n0 1 0\n");
+    flm_grid_destroy(grid);
+}
+
+TEST(results_take_the_place_of_their_namesakes) {
+    flm_grid *grid = test_box(FLM_HEXAHEDRON, 24); /* more than one compressed block */
+    assert_ok(flm_grid_add_field(grid, FLM_NODES, "x", 1, grid->coordinates));
+    const flm_grid_field extra = {"x", FLM_NODES, 3, grid->coordinates};
+    assert_ok(flm_grid_write_vtu(grid, test_path("maps.vtu"), 1, &extra));
+    flm_grid *back = test_read_grid(test_path("maps.vtu"));
+    assert_int_equal(back->field_count, 1);
+    assert_memory_equal(test_field(back, FLM_NODES, "x"), grid->coordinates,
+                        sizeof(double[3]) * grid->node_count);
+    assert_fails(flm_grid_write(grid, test_path("none/a.vtu")), FLM_ERROR_OUTPUT, "none/a.vtu");
+    flm_grid_destroy(back);
+    flm_grid_destroy(grid);
+}
+
+TEST(a_locale_with_a_decimal_comma_changes_nothing) {
+    flm_grid *grid = decorated_pair();
+    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
+        test_command("localedef", "-i", "de_DE", "-f", "ISO-8859-1", test_path("comma"));
+        setenv("LOCPATH", test_path(""), 1);
+        setlocale(LC_ALL, "comma");
+    }
+    const bool comma = *localeconv()->decimal_point == ',';
+    flm_grid *back = write_and_read(grid, "comma.msh"),
+             *legacy = test_read_grid(test_sample_file("pair-42.vtk"));
+    setlocale(LC_ALL, "C");
+    assert_same_grid(grid, back);
+    assert_true(test_field(legacy, FLM_NODES, "wall depth")[0] == 0.5);
+    assert_null(strchr(test_read(test_path("comma.msh")), ','));
+    flm_grid_destroy(legacy);
+    flm_grid_destroy(back);
+    flm_grid_destroy(grid);
+    if (!comma) skip();
+}
+
+TEST(the_command_converts_and_describes) {
+    const char *path = test_path("fine.pts");
+    test_outcome run = test_command("fulmen", "mesh", "convert", test_sample_file("pair.vtu"), path,
+                                    "--scale", "1000", "--refine", "1");
+    assert_true(run.status == 0 && !*run.err);
+    run = test_command("fulmen", "mesh", "info", path, "--json");
+    assert_true(run.status == 0 && !*run.err);
+    assert_near(test_json_number(run.out, "measure"), 1.5e9, 1e-3);
+    assert_true(test_json_number(run.out, "nodes") == 14 &&
+                test_json_number(run.out, "cells|tetra") == 16);
+    assert_true(test_json_number(run.out, "bbox|1|2") == 2000 &&
+                test_json_number(run.out, "sets|cells|8") == 8);
+    assert_near(test_json_number(run.out, "fields|cells|fibre|length|max"), 1, 1e-15);
+    run = test_command("fulmen", "mesh", "info", path, "--unit", "mm");
+    assert_contains(run.out, "16 tetra");
+    assert_contains(run.err, "is its unit um");
+    assert_contains(test_command("fulmen", "mesh", "convert", path, test_path("fine.vtu")).err,
+                    "--scale");
+    run = test_command("fulmen", "mesh", "convert", path, test_path("fine.stl"));
+    assert_true(run.status == 2 && !flm_file_exists(test_path("fine.stl")));
+    assert_int_equal(test_command("fulmen", "mesh", "info", test_path("none.msh")).status, 2);
+    assert_int_equal(test_command("fulmen", "mesh").status, 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_type_of_cell_in_every_format),
+        cmocka_unit_test(vtu_and_gmsh_keep_sets_and_fields),
+        cmocka_unit_test(facet_sets_survive_each_format),
+        cmocka_unit_test(opencarp_keeps_tags_and_fibres_and_no_stale_ones),
+        cmocka_unit_test(results_take_the_place_of_their_namesakes),
+        cmocka_unit_test(a_locale_with_a_decimal_comma_changes_nothing),
+        cmocka_unit_test(the_command_converts_and_describes),
+    };
+    return test_run(tests);
+}

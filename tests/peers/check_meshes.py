@@ -1,0 +1,177 @@
+"""meshio and VTK read the meshes that Fulmen writes, and Fulmen reads theirs in every encoding.
+
+Usage: check_meshes.py BIN-FOLDER
+"""
+
+import itertools
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import meshio
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints, vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkGenericCell, vtkUnstructuredGrid
+from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
+from vtkmodules.vtkFiltersSources import vtkCellTypeSource
+from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
+from vtkmodules.vtkIOLegacy import vtkDataSetWriter
+from vtkmodules.vtkIOXML import vtkXMLDataSetWriter, vtkXMLUnstructuredGridReader
+
+FULMEN = Path(sys.argv[1]) / "fulmen"
+SAMPLES = Path(__file__).resolve().parents[1] / "mesh" / "samples"
+
+# The length, area or volume of the reference cell of each of VTK's types.
+MEASURES = {
+    **dict.fromkeys([3, 21, 9, 23, 28, 12, 25, 29], 1.0),
+    **dict.fromkeys([5, 22, 13, 26, 32], 1 / 2),
+    **dict.fromkeys([10, 24], 1 / 6),
+}
+
+
+def fulmen(*words: str | Path) -> str:
+    """Runs `fulmen mesh`, and returns what it prints."""
+    done = subprocess.run([FULMEN, "mesh", *words], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def through_fulmen(path: Path) -> Any:
+    """What VTK finds in the .vtu that Fulmen makes of a file."""
+    converted = path.with_name("converted.vtu")
+    fulmen("convert", path, converted)
+    reader = vtkXMLUnstructuredGridReader()
+    reader.SetFileName(str(converted))
+    reader.Update()
+    return reader.GetOutput()
+
+
+def write_xml(data: Any, path: Path, *settings: str) -> None:
+    writer = vtkXMLDataSetWriter()
+    writer.SetInputData(data)
+    writer.SetFileName(str(path))
+    writer.SetBlockSize(256)
+    for setting in settings:
+        getattr(writer, setting)()
+    assert writer.Write()
+
+
+def write_legacy(data: Any, path: Path, version: int, binary: bool) -> None:
+    writer = vtkDataSetWriter()
+    writer.SetInputData(data)
+    writer.SetFileName(str(path))
+    writer.SetFileVersion(version)
+    writer.SetFileType(2 if binary else 1)
+    assert writer.Write()
+
+
+def blocks(cell_type: int, order: int = 1) -> Any:
+    """A box of 2 x 3 x 2 with arrays of several types."""
+    source = vtkCellTypeSource()
+    source.SetCellType(cell_type)
+    source.SetCellOrder(order)
+    source.SetBlocksDimensions(2, 3, 2)
+    source.Update()
+    grid = source.GetOutput()
+    for name in ("int8", "uint16", "int32", "int64", "float32"):
+        array = numpy_to_vtk((np.arange(grid.GetNumberOfCells()) - 5).astype(name), deep=True)
+        array.SetName(f"a {name}")
+        grid.GetCellData().AddArray(array)
+    note = vtkStringArray()
+    note.SetName("note")
+    note.InsertNextValue("long enough for a length of two bytes " * 3)
+    grid.GetFieldData().AddArray(note)
+    return grid
+
+
+def assert_same(grid: Any, other: Any) -> None:
+    assert np.allclose(*(vtk_to_numpy(g.GetPoints().GetData()) for g in (grid, other)))
+    cells = (vtk_to_numpy(g.GetCells().GetConnectivityArray()) for g in (grid, other))
+    assert np.array_equal(*cells)
+    for index in range(grid.GetCellData().GetNumberOfArrays()):
+        array = grid.GetCellData().GetArray(index)
+        found = other.GetCellData().GetArray(array.GetName())
+        assert np.array_equal(vtk_to_numpy(array), vtk_to_numpy(found))
+
+
+def check_encodings(folder: Path) -> None:
+    grid = blocks(10)
+    for settings in itertools.product(
+        ("SetDataModeToAscii", "SetDataModeToBinary", "SetDataModeToAppended"),
+        ("EncodeAppendedDataOn", "EncodeAppendedDataOff"),
+        ("SetCompressorTypeToNone", "SetCompressorTypeToZLib"),
+        ("SetHeaderTypeToUInt32", "SetHeaderTypeToUInt64"),
+        ("SetByteOrderToBigEndian", "SetByteOrderToLittleEndian"),
+    ):
+        write_xml(grid, folder / "a.vtu", *settings)
+        assert_same(grid, through_fulmen(folder / "a.vtu"))
+    surface = vtkGeometryFilter()
+    surface.SetInputData(grid)
+    surface.Update()
+    for version, binary in itertools.product((42, 51), (False, True)):
+        write_legacy(grid, folder / "a.vtk", version, binary)
+        assert_same(grid, through_fulmen(folder / "a.vtk"))
+        write_legacy(surface.GetOutput(), folder / "a.vtk", version, binary)
+        assert np.isclose(json.loads(fulmen("info", folder / "a.vtk", "--json"))["measure"], 32)
+    write_xml(surface.GetOutput(), folder / "a.vtp")
+    assert np.isclose(json.loads(fulmen("info", folder / "a.vtp", "--json"))["measure"], 32)
+
+
+def check_node_orders(folder: Path) -> None:
+    """A wrong order would twist VTK's reference cell, or change its measure."""
+    for cell_type, measure in MEASURES.items():
+        cell = vtkGenericCell()
+        cell.SetCellType(cell_type)
+        count = cell.GetNumberOfPoints()
+        points, grid = vtkPoints(), vtkUnstructuredGrid()
+        points.SetData(numpy_to_vtk(np.reshape(cell.GetParametricCoords(), (count, 3)), deep=True))
+        grid.SetPoints(points)
+        grid.InsertNextCell(cell_type, count, range(count))
+        write_xml(grid, folder / "cell.vtu")
+        info = json.loads(fulmen("info", folder / "cell.vtu", "--json"))
+        assert abs(info["measure"] - measure) < 1e-12, (cell_type, info)
+        assert_same(grid, through_fulmen(folder / "cell.vtu"))
+    for cell_type, order in [(14, 1), (27, 1), *itertools.product(range(71, 74), (1, 2))]:
+        write_xml(blocks(cell_type, order), folder / "box.vtu")
+        info = json.loads(fulmen("info", folder / "box.vtu", "--json"))
+        assert abs(info["measure"] - 12) < 1e-6, (cell_type, order, info)
+        sizes = vtkCellSizeFilter()
+        sizes.SetInputData(through_fulmen(folder / "box.vtu"))
+        sizes.Update()
+        assert np.isclose(
+            vtk_to_numpy(sizes.GetOutput().GetCellData().GetArray("Volume")).sum(), 12
+        )
+
+
+def check_meshio(folder: Path) -> None:
+    for sample, extension in itertools.product(("pair-41.msh", "pair.node"), ("vtu", "msh")):
+        path = folder / f"pair.{extension}"
+        fulmen("convert", SAMPLES / sample, path, "--refine", "1")
+        mesh = meshio.read(path, "gmsh" if extension == "msh" else None)
+        corners = mesh.points[mesh.cells_dict["tetra"]]
+        volumes = np.linalg.det(corners[:, 1:] - corners[:, :1]) / 6
+        assert np.allclose(volumes, [1 / 16] * 8 + [1 / 8] * 8)
+        assert list(mesh.cell_data_dict["tag"]["tetra"]) == [7] * 8 + [8] * 8
+        assert np.array_equal(mesh.cell_data_dict["fibre"]["tetra"][-1], [0, 0.6, 0.8])
+        if extension == "msh":
+            assert list(mesh.cell_sets_dict["8"]["tetra"]) == list(range(8, 16))
+    plain = meshio.Mesh(mesh.points, [("tetra", mesh.cells_dict["tetra"])])
+    for name, binary in itertools.product(("gmsh", "gmsh22", "vtk", "vtk42", "vtu"), (False, True)):
+        path = folder / f"plain.{'msh' if 'gmsh' in name else name[:3]}"
+        meshio.write(path, plain, name, binary=binary)
+        assert np.isclose(json.loads(fulmen("info", path, "--json"))["measure"], 1.5)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for check in (check_encodings, check_node_orders, check_meshio):
+            check(Path(folder))
+            print(f"{check.__name__}: passed")
+
+
+if __name__ == "__main__":
+    main()
