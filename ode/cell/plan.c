@@ -41,7 +41,8 @@ static double longest_step_for(const planner *self, int i) {
     if (self->system.gates[i]) return INFINITY;
     if (i == self->plan->voltage) return voltage_limit / fabs(state->decay);
     const double crossing = (state->most - state->least) / state->speed;
-    const double implicit = fmin(growth_limit / fabs(state->growth), swing_limit * crossing);
+    const double implicit =
+        fmin(growth_limit / fabs(state->growth), state->linear ? INFINITY : swing_limit * crossing);
     return fmax(explicit_limit / fabs(state->decay), implicit);
 }
 

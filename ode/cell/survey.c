@@ -14,7 +14,7 @@ static const double beat_length = 500, shortest_step = 0.002, longest_step = 1;
 static const double voltage_change = 1, relative_change = 0.2;
 
 /* Tissue drives a cell further than its own beat does, so these voltages are tried as well. */
-static const int lowest_voltage = -100, highest_voltage = 60;
+static const int lowest_voltage = -130, highest_voltage = 130;
 
 enum { MAX_STEPS = 10000 };
 
@@ -36,6 +36,7 @@ static flm_status build_step(surveyor *self) {
         if (system->gates[i]) continue;
         flm_system_column(system, i, self->roots);
         self->roots[n + i] = self->roots[i];
+        self->found[i].linear = !(system->graph.nodes[self->roots[i]].uses & FLM_USES_STATE);
     }
     flm_scheme_changes(system, implicit, self->roots);
     free(implicit);
@@ -104,13 +105,11 @@ flm_status flm_cell_survey(const flm_model *model, flm_state_survey *states) {
     flm_status status = flm_system_init(&self.system, model, (flm_system_options){.tissue = true});
     if (!status) status = FLM_NEW(self.roots, 2 * n);
     if (!status) status = FLM_NEW(self.state, n);
+    if (!status) flm_cell_initial_state(model, self.state);
+    for (int i = 0; i < n && !status; i++)
+        states[i] = (flm_state_survey){.least = self.state[i], .most = self.state[i]};
     if (!status) status = build_step(&self);
-    if (!status) {
-        flm_cell_initial_state(model, self.state);
-        for (int i = 0; i < n; i++)
-            states[i] = (flm_state_survey){.least = self.state[i], .most = self.state[i]};
-        run_beat(&self, &model->info);
-    }
+    if (!status) run_beat(&self, &model->info);
     free(self.roots);
     free(self.state);
     flm_walk_free(&self.walk);

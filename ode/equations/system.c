@@ -95,13 +95,23 @@ static flm_expression relaxation_target(const flm_graph *graph, flm_expression r
     return -1;
 }
 
+/* Whether state i and another each enter the other's rate linearly, as when they trade something.
+ */
+static bool is_exchange(const flm_system *system, int i, const uint8_t *degrees, uint8_t *scratch) {
+    for (int j = 0; j < system->count; j++) {
+        if (j == i || j == system->voltage || degrees[system->rates[j]] != AFFINE) continue;
+        find_degrees(&system->graph, system->rates[i], system->states[j], scratch);
+        if (scratch[system->rates[i]] == AFFINE) return true;
+    }
+    return false;
+}
+
 static void find_gate(flm_system *system, int i, const uint8_t *degrees) {
     flm_graph *graph = &system->graph;
     const flm_expression rate = system->rates[i], state = system->states[i];
     flm_expression slope = rate, offset = relaxation_target(graph, rate, state, degrees);
     flm_differentiate(graph, &slope, 1, state);
-    /* Relaxing towards another state is an exchange between the two. */
-    const bool relaxes = offset >= 0 && graph->nodes[offset].op != FLM_OP_STATE;
+    const bool relaxes = offset >= 0;
     if (!relaxes) {
         offset = rate;
         flm_substitute(graph, &offset, 1, state, flm_constant(graph, 0));
@@ -115,10 +125,12 @@ static void find_gate(flm_system *system, int i, const uint8_t *degrees) {
 
 static void find_gates(flm_system *system) {
     flm_graph *graph = &system->graph;
-    uint8_t *degrees = flm_graph_allocate(graph, graph->count, sizeof *degrees);
+    const int32_t size = graph->count;
+    uint8_t *degrees = flm_graph_allocate(graph, size, 2);
     for (int i = 0; i < system->count && !graph->status; i++) {
-        find_degrees(graph, system->rates[i], system->states[i], degrees);
-        if (i != system->voltage && degrees[system->rates[i]] == AFFINE)
+        find_degrees(graph, size - 1, system->states[i], degrees);
+        if (i != system->voltage && degrees[system->rates[i]] == AFFINE &&
+            !is_exchange(system, i, degrees, degrees + size))
             find_gate(system, i, degrees);
     }
     free(degrees);
