@@ -107,14 +107,15 @@ TEST(names_stay_text) {
 }
 
 TEST(a_train_and_its_premature_pulse_give_a_map_each) {
-    assert_exits(
-        test_run_case(test_sheet_case(), "train", "--set", "time={end: 85, step: 0.1}", "--set",
-                      "tissue.0.parameters={tau_close: 4, tau_open: 2, tau_out: 3, tau_in: 0.2}",
-                      "--set",
-                      "stimuli.0={surface: xmin, start: 1, duration: 1, amplitude: 250, "
-                      "period: 35, count: 2, s2: 33}",
-                      "--set", "output.sample_every=5"),
-        0, "");
+    assert_exits(test_run_case(test_sheet_case(), "train", "--set", "time={end: 85, step: 0.1}",
+                               "--set",
+                               "tissue.0.parameters={tau_close: 4, tau_open: 2, tau_out: 3, "
+                               "tau_in: 0.2, u_gate: 0.05}",
+                               "--set",
+                               "stimuli.0={surface: xmin, start: 1, duration: 1, amplitude: 250, "
+                               "period: 35, count: 2, s2: 33}",
+                               "--set", "output.sample_every=5"),
+                 0, "");
     assert_near(test_summary("train", "beats"), 3, 0);
     const double first = test_summary("train", "probes|near|activation_ms");
     assert_near(test_summary("train", "probes|near|beats|1|activation_ms"), first + 35, 0.1);

@@ -11,21 +11,22 @@ static int end_time(void) { return test_small() ? 8 : 120; }
 static const char *paced_case(void) {
     return test_write(
         "paced.yaml",
-        test_format("mesh: {box: {size: [4, 1], cells: [20, 5]}}\n"
-                    "tissue:\n"
-                    "  - cell_model: mitchell-schaeffer\n"
-                    "    conductivity: 0.2\n"
-                    "    parameters: {tau_close: 4, tau_open: 2, tau_out: 3, tau_in: 0.2}\n"
-                    "stimuli: [{set: xmin, duration: 1, amplitude: 250, period: 40}]\n"
-                    "time: {end: %d, step: 0.05, max_step: 0.2}\n"
-                    "output:\n"
-                    "  every: 0.85\n"
-                    "  states: [V, h]\n"
-                    "  igb: true\n"
-                    "  probes: {p: [1, 0.5, 0]}\n"
-                    "  electrodes: {e: [9, 0, 0]}\n"
-                    "checkpoint: {every: 1.5}\n",
-                    end_time()));
+        test_format(
+            "mesh: {box: {size: [4, 1], cells: [20, 5]}}\n"
+            "tissue:\n"
+            "  - cell_model: mitchell-schaeffer\n"
+            "    conductivity: 0.2\n"
+            "    parameters: {tau_close: 4, tau_open: 2, tau_out: 3, tau_in: 0.2, u_gate: 0.05}\n"
+            "stimuli: [{set: xmin, duration: 1, amplitude: 250, period: 40}]\n"
+            "time: {end: %d, step: 0.05, max_step: 0.2}\n"
+            "output:\n"
+            "  every: 0.85\n"
+            "  states: [V, h]\n"
+            "  igb: true\n"
+            "  probes: {p: [1, 0.5, 0]}\n"
+            "  electrodes: {e: [9, 0, 0]}\n"
+            "checkpoint: {every: 1.5}\n",
+            end_time()));
 }
 
 static void check_same_as_whole(const char *out) {
