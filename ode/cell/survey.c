@@ -14,7 +14,7 @@ static const double beat_length = 500, shortest_step = 0.002, longest_step = 1;
 static const double voltage_change = 1, relative_change = 0.2;
 
 /* Tissue drives a cell further than its own beat does, so these voltages are tried as well. */
-static const int lowest_voltage = -130, highest_voltage = 130;
+static const int lowest_voltage = -120, highest_voltage = 100;
 
 enum { MAX_STEPS = 10000 };
 

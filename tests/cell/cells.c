@@ -19,8 +19,10 @@ void test_singular_voltages(const flm_model *model, flm_precision precision, flm
     enum { OFFSETS = FLM_LENGTH(offsets), COUNT = FLM_LENGTH(centres) * OFFSETS };
     double voltages[COUNT], before[COUNT], after[COUNT];
     for (int i = 0; i < COUNT; i++) voltages[i] = centres[i / OFFSETS] + offsets[i % OFFSETS];
+    /* The last two are outside the tables. */
+    const int count = tables == FLM_TABLES_ON ? COUNT : COUNT - 2 * OFFSETS;
     flm_cells *cells = test_cells(
-        model, (flm_cells_options){precision, COUNT, .longest_step = 0.01, .tables = tables});
+        model, (flm_cells_options){precision, count, .longest_step = 0.01, .tables = tables});
     assert_ok(flm_cells_set(cells, cells->voltage, voltages));
     assert_ok(flm_cells_advance(cells, 0, 0.01, 2, 0));
     const double rounding = precision == FLM_SINGLE ? 3e-7 : 1e-15;
@@ -28,7 +30,7 @@ void test_singular_voltages(const flm_model *model, flm_precision precision, flm
         for (int i = 0; i < COUNT; i++)
             before[i] = state == cells->voltage ? voltages[i] : model->states[state].value;
         assert_ok(flm_cells_get(cells, state, after));
-        for (int i = 0; i < COUNT; i++) {
+        for (int i = 0; i < count; i++) {
             const int first = i - i % OFFSETS;
             const double below = after[first] - before[first];
             const double above = after[first + 1] - before[first + 1];

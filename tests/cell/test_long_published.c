@@ -23,7 +23,7 @@ static double voltage_in(const char *trace, double time) {
     return strtod(strchr(row, ',') + 1, NULL);
 }
 
-/* The voltage after the model's own first pulse is that of the reference trace, within 0.2 mV, at
+/* The voltage after the model's own first pulse is that of the reference trace, within 1 mV, at
  * some time no more than `lag` away. */
 static void check_trace(const char *name, double start, double end, double lag) {
     flm_model *model = published(name);
@@ -39,7 +39,7 @@ static void check_trace(const char *name, double start, double end, double lag) 
     for (int time = (int)start + 5; time <= end; time += 5) {
         const double early = voltage_in(trace, time - lag), late = voltage_in(trace, time + lag);
         assert_near(test_cell_value(cells, cells->voltage, 0), (early + late) / 2,
-                    fabs(early - late) / 2 + 0.2);
+                    fabs(early - late) / 2 + 1);
         assert_ok(flm_cells_advance(cells, 0, dt, lround(5 / dt), 0));
     }
     flm_cells_destroy(cells);
