@@ -86,17 +86,37 @@ flm_status flm_carp_read(const char *path, flm_draft *draft) {
     return flm_draft_read_directions(draft, path, ".lon");
 }
 
-/* Both domains number the nodes alike in a mesh without a bath. */
+/* `intra` may count the tissue's nodes alone. That makes no difference up to the first node that is
+ * only in a bath, whose cells have no fibre. */
+static flm_status count_unambiguous(const flm_grid *grid, int32_t *count) {
+    enum { BATH = 1, TISSUE = 2 };
+    const flm_grid_field *fibres = flm_grid_find_field(grid, FLM_CELLS, "fibre");
+    uint8_t *places;
+    FLM_TRY(FLM_NEW(places, grid->node_count));
+    for (int64_t cell = 0; fibres && fibres->components == 3 && cell < grid->cell_count; cell++)
+        for (int i = 0; i < flm_cell_type_of(grid, cell)->node_count; i++)
+            places[flm_cell_nodes(grid, cell)[i]] |=
+                flm_norm3(fibres->values + 3 * cell) ? TISSUE : BATH;
+    for (*count = 0; *count < grid->node_count && places[*count] != BATH;) ++*count;
+    free(places);
+    return FLM_OK;
+}
+
 static void read_vertices(flm_scanner *scanner, const flm_grid *grid, int64_t *size,
                           int32_t **nodes) {
     flm_scan_next(scanner);
     const int64_t count = flm_scan_count(scanner, 2, "nodes");
     scanner->by_line = false;
-    if (!flm_scan_keyword(scanner, "intra")) flm_scan_keyword(scanner, "extra");
+    int32_t unambiguous = grid->node_count;
+    if (!flm_scan_keyword(scanner, "extra") && flm_scan_keyword(scanner, "intra"))
+        flm_scan_check(scanner, count_unambiguous(grid, &unambiguous));
     scanner->by_line = true;
     flm_scan_check(scanner, FLM_NEW(*nodes, count));
     while (flm_scan_row(scanner, *size, count, "nodes"))
-        (*nodes)[(*size)++] = scan_node(scanner, grid);
+        if (((*nodes)[(*size)++] = scan_node(scanner, grid)) >= unambiguous)
+            flm_scan_fail(scanner,
+                          "this 'intra' number is ambiguous, as the mesh has a bath (cells without "
+                          "a fibre); give the numbers of the whole mesh, under 'extra'");
     flm_scan_finish(scanner, count, "nodes");
 }
 

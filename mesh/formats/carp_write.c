@@ -1,7 +1,7 @@
 /* NAME.pts, NAME.elem and NAME.lon, with NAME.SET.vtx and NAME.SET.surf for node and facet sets. */
 #include "mesh/directions.h"
 #include "mesh/formats/formats.h"
-#include "src/core/file.h"
+#include "mesh/formats/tags.h"
 #include "src/core/memory.h"
 
 #include <string.h>

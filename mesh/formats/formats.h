@@ -54,7 +54,4 @@ flm_status flm_grid_add_facets(flm_grid *grid, const char *name, int32_t count,
 void flm_write_integers(flm_output *output, int count, const int32_t *values, int shift);
 void flm_write_reals(flm_output *output, int count, const double *values);
 
-/* The number that a set is named by, if it is. */
-int32_t flm_set_number(const flm_grid_set *set, int32_t otherwise);
-
 #endif

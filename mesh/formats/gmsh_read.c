@@ -236,11 +236,7 @@ static void read_blocks(reader *file, void (*read_block)(reader *), const char *
     for (; blocks && !file->scanner.status; blocks--) read_block(file);
 }
 
-static void read_nodes(reader *file) {
-    if (file->version_4) {
-        read_blocks(file, read_node_block, "nodes");
-        return;
-    }
+static void read_node_list(reader *file, bool parametric) {
     const int64_t count = flm_scan_count(&file->scanner, 8, "nodes");
     double *x;
     if (!ok(file, flm_draft_add_nodes(file->draft, count, &x))) return;
@@ -248,8 +244,21 @@ static void read_nodes(reader *file) {
     for (int64_t i = 0; next_record(file, i, count, "nodes"); i++) {
         read_node_tag(file);
         read_position(file, x + 3 * i);
+        if (!parametric) continue;
+        const int dimension = read_dimension(file);
+        read_tag(file);
+        for (int k = 0; k < dimension % 3; k++) read_real(file); /* on curves and surfaces */
     }
 }
+
+static void read_nodes(reader *file) {
+    if (file->version_4)
+        read_blocks(file, read_node_block, "nodes");
+    else
+        read_node_list(file, false);
+}
+
+static void read_parametric_nodes(reader *file) { read_node_list(file, true); }
 
 static int read_type(reader *file) {
     const int number = read_int(file, "an element type", 1, INT32_MAX);
@@ -474,7 +483,9 @@ static flm_status read_file(reader *file) {
     read_sections(file, "$PhysicalNames", read_names);
     if (file->version_4) read_sections(file, "$Entities", read_entities);
     if (file->version_4) read_sections(file, "$PartitionedEntities", read_partitions);
-    if (!read_sections(file, "$Nodes", read_nodes)) flm_scan_fail(scanner, "there is no $Nodes");
+    if (!read_sections(file, "$Nodes", read_nodes) &&
+        !read_sections(file, "$ParametricNodes", read_parametric_nodes))
+        flm_scan_fail(scanner, "there is no $Nodes");
     if (!read_sections(file, "$Elements", read_elements))
         flm_scan_fail(scanner, "there is no $Elements; is the file cut short?");
     FLM_TRY(scanner->status);

@@ -2,6 +2,7 @@
  * element on each facet, and a node set adds points. */
 #include "mesh/formats/formats.h"
 #include "mesh/formats/gmsh_groups.h"
+#include "mesh/formats/tags.h"
 #include "src/core/memory.h"
 
 #include <inttypes.h>
@@ -152,9 +153,9 @@ static void write_name(flm_output *output, const char *name) {
     flm_output_write(output, "\"", 1);
     for (; *name; name++)
         flm_output_write(output,
-                         *name == '"'                           ? "'"
-                         : *name == '$' || (uint8_t)*name < ' ' ? "_"
-                                                                : name,
+                         *name == '"'                                        ? "'"
+                         : !strncmp(name, "$End", 4) || (uint8_t)*name < ' ' ? "_"
+                                                                             : name,
                          1);
     flm_output_write(output, "\"\n", 2);
 }

@@ -1,8 +1,6 @@
 /* Writing rows of numbers as text. */
 #include "mesh/formats/formats.h"
 
-#include "src/core/number.h"
-
 void flm_write_integers(flm_output *output, int count, const int32_t *values, int shift) {
     char row[12 * (FLM_MAX_CELL_NODES + 1) + 1], *start = row + sizeof row;
     *--start = '\n';
@@ -18,20 +16,12 @@ void flm_write_integers(flm_output *output, int count, const int32_t *values, in
 }
 
 void flm_write_reals(flm_output *output, int count, const double *values) {
+    flm_text row = {0};
     for (int i = 0; i < count; i++) {
-        char digits[32];
-        double read = 0;
-        int length = flm_format(digits, sizeof digits, "%.15g", values[i]);
-        if (!flm_parse_real(digits, &read) || read != values[i])
-            length = flm_format(digits, sizeof digits, "%.17g", values[i]);
-        digits[length] = i + 1 < count ? ' ' : '\n';
-        flm_output_write(output, digits, length + 1);
+        flm_text_number(&row, values[i]);
+        flm_text_add(&row, i + 1 < count ? " " : "\n");
     }
-}
-
-int32_t flm_set_number(const flm_grid_set *set, int32_t otherwise) {
-    int64_t number;
-    const char *end = flm_parse_integer(set->name, &number);
-    return end && !*end && number >= -INT32_MAX && number <= INT32_MAX ? (int32_t)number
-                                                                       : otherwise;
+    if (!output->status) output->status = row.status;
+    flm_output_write(output, row.data, row.length);
+    flm_text_free(&row);
 }

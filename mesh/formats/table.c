@@ -69,7 +69,7 @@ static void read_directions(flm_scanner *scanner, flm_table *table) {
     }
     if (has_header) flm_scan_row(scanner, 0, 0, "rows");
     read_text_rows(scanner, true, table);
-    if (scanner->status) return;
+    if (scanner->status || !table->rows) return;
     if (!lon && (table->columns == 2 || table->columns == 4))
         flm_scan_check(scanner, lift_from_plane(table));
     if (table->columns != 3 && table->columns != 6 && table->columns != 9)

@@ -3,6 +3,7 @@
 #include "mesh/formats/scanner.h"
 #include "mesh/numbering.h"
 #include "src/core/memory.h"
+#include "src/core/number.h"
 
 #include <string.h>
 
@@ -134,4 +135,11 @@ flm_status flm_grid_find_tag_sets(const flm_grid *grid, const flm_grid_field *fi
     for (int k = 0; k < lists.count && *all; k++) implied[found[k]] = true;
     flm_tag_lists_free(&lists);
     return FLM_OK;
+}
+
+int32_t flm_set_number(const flm_grid_set *set, int32_t otherwise) {
+    int64_t number;
+    const char *end = flm_parse_integer(set->name, &number);
+    return end && !*end && number >= -INT32_MAX && number <= INT32_MAX ? (int32_t)number
+                                                                       : otherwise;
 }

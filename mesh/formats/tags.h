@@ -30,4 +30,7 @@ flm_status flm_grid_add_tag_sets(flm_grid *grid, const flm_grid_field *field, bo
 flm_status flm_grid_find_tag_sets(const flm_grid *grid, const flm_grid_field *field, bool *implied,
                                   bool *all);
 
+/* The number that a set is named by, if it is. */
+int32_t flm_set_number(const flm_grid_set *set, int32_t otherwise);
+
 #endif

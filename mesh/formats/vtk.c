@@ -252,8 +252,9 @@ flm_status flm_vtk_add_array(flm_vtk_builder *builder, flm_entity kind, const ch
     }
     if (!status) status = add_mask(builder->draft, facets ? FLM_FACETS : kind, set, values);
     free(values);
-    /* The mask is gone again, and so counts no more. */
-    builder->draft->unpacked_values -= kind == FLM_NODES ? grid->node_count : builder->row_count;
+    /* A mask packs far better than a field and is gone again, so it counts for an eighth. */
+    builder->draft->unpacked_values -=
+        (kind == FLM_NODES ? grid->node_count : builder->row_count) / 8 * 7;
     return status;
 }
 

@@ -216,7 +216,8 @@ static bool skip_strings(reader *file, int64_t count) {
     return true;
 }
 
-/* Arrays that are not one row a point or cell belong to the whole data set, and are passed over. */
+/* Arrays that come before the data of points or cells belong to the whole data set, and are passed
+ * over. */
 static void read_field(reader *file) {
     flm_scanner *scanner = &file->scanner;
     char name[NAME_BYTES];
@@ -227,10 +228,16 @@ static void read_field(reader *file) {
         const int components = read_components(file);
         const int64_t rows = flm_scan_count(scanner, components / 8.0, "rows");
         if (skip_strings(file, rows * components)) continue;
-        if (file->has_geometry && rows == file->rows)
+        if (file->has_geometry && rows == file->rows) {
             read_array(file, name, read_type(file), components);
-        else
-            free(read_values(file, read_type(file), rows, components));
+            continue;
+        }
+        free(read_values(file, read_type(file), rows, components));
+        if (file->has_geometry && !scanner->status)
+            flm_notify(file->builder.draft->listener,
+                       "%s: array '%.100s' is left out, as it has %" PRId64 " rows for %" PRId64
+                       " %ss",
+                       scanner->path, name, rows, file->rows, flm_entity_names[file->kind]);
     }
 }
 

@@ -53,16 +53,17 @@ static const char *attribute(const char **attributes, const char *name, const ch
     return otherwise;
 }
 
+/* 0 if it is left out. */
 static int64_t integer_attribute(reader *xml, const char **attributes, const char *name,
-                                 int64_t low, int64_t high) {
+                                 int64_t high) {
     const char *text = attribute(attributes, name, "");
-    int64_t value = low;
+    int64_t value = 0;
     text += strspn(text, " ");
     const char *end = *text ? flm_parse_integer(text, &value) : text;
-    if (end && !end[strspn(end, " ")] && value >= low && value <= high) return value;
-    flm_scan_fail(&xml->file.scanner, "%s is '%.40s', and must be from %" PRId64 " to %" PRId64,
-                  name, text, low, high);
-    return low;
+    if (end && !end[strspn(end, " ")] && value >= 0 && value <= high) return value;
+    flm_scan_fail(&xml->file.scanner, "%s is '%.40s', and must be from 0 to %" PRId64, name, text,
+                  high);
+    return 0;
 }
 
 static void start_file(reader *xml, const char *name, const char **attributes) {
@@ -91,7 +92,7 @@ static void start_piece(reader *xml, const char **attributes) {
     for (int group = 0; group <= POINTS; group++) {
         char name[32];
         flm_format(name, sizeof name, "NumberOf%s", group_names[group]);
-        xml->piece->counts[group] = integer_attribute(xml, attributes, name, 0, INT32_MAX);
+        xml->piece->counts[group] = integer_attribute(xml, attributes, name, INT32_MAX);
     }
 }
 
@@ -109,9 +110,10 @@ static void start_array(reader *xml, const char **attributes) {
         (piece_array){.group = xml->group, .no_sets = attribute(attributes, FLM_VTK_NO_SETS, NULL)};
     flm_vtu_array *array = xml->array = &added->data;
     array->tag = xml->file.scanner.at;
-    array->components =
-        integer_attribute(xml, attributes, "NumberOfComponents", 1, FLM_MAX_COMPONENTS);
-    array->offset = integer_attribute(xml, attributes, "offset", 0, INT64_MAX);
+    const int components =
+        integer_attribute(xml, attributes, "NumberOfComponents", FLM_MAX_COMPONENTS);
+    array->components = FLM_MAX(components, 1);
+    array->offset = integer_attribute(xml, attributes, "offset", INT64_MAX);
     const flm_word word = {format, strnlen(format, 40)};
     array->format = flm_word_is(word, "appended") ? FLM_VTU_APPENDED
                     : flm_word_is(word, "binary") ? FLM_VTU_BINARY

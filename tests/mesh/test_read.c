@@ -168,6 +168,26 @@ TEST(sets_and_fields_from_files_of_their_own) {
     flm_grid_destroy(grid);
 }
 
+TEST(tissue_numbers_are_refused_where_a_bath_shifts_them) {
+    test_write("bath.elem", test_read(test_sample_file("pair.elem")));
+    test_write("bath.lon", "0 0 0\n1 0 0\n");
+    flm_grid *grid =
+        test_read_grid(test_write("bath.pts", test_read(test_sample_file("pair.pts"))));
+    assert_fails(flm_grid_read_set(grid, test_write("a.vtx", "1\nintra\n2\n"), "a"),
+                 FLM_ERROR_INPUT, "a.vtx:3: this 'intra' number is ambiguous");
+    assert_ok(flm_grid_read_set(grid, test_write("a.vtx", "1\nextra\n2\n"), "a"));
+    flm_grid_destroy(grid);
+}
+
+TEST(gmsh_nodes_with_parameters) {
+    flm_grid *grid = test_read_grid(
+        test_write("p.msh", "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$ParametricNodes\n2\n"
+                            "1 0 0 0 0 1\n2 3 4 0 1 1 0.5\n$EndParametricNodes\n$Elements\n1\n1 1 "
+                            "0 1 2\n$EndElements\n"));
+    assert_near(test_measure(grid), 5, 0);
+    flm_grid_destroy(grid);
+}
+
 TEST(a_field_is_matched_by_position_in_any_unit) {
     flm_grid *grid = test_read_grid(test_sample_file("pair.pts")), *other = test_box(FLM_LINE, 2);
     const char *path = test_write(
@@ -232,6 +252,8 @@ int main(void) {
         cmocka_unit_test(polydata_is_split_into_cells_that_keep_their_data),
         cmocka_unit_test(voxels_and_several_pieces),
         cmocka_unit_test(sets_and_fields_from_files_of_their_own),
+        cmocka_unit_test(tissue_numbers_are_refused_where_a_bath_shifts_them),
+        cmocka_unit_test(gmsh_nodes_with_parameters),
         cmocka_unit_test(a_field_is_matched_by_position_in_any_unit),
         cmocka_unit_test(files_as_people_save_them),
     };
