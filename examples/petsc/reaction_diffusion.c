@@ -6,7 +6,8 @@
 static const char allee[] = "void rates(const flm_rates *f) {\n"
                             "    f->du[0] = f->u[0] * (1 - f->u[0]) * (f->u[0] - 0.25);\n"
                             "}\n";
-static const double step = 0.2, duration = 5;
+static const double step = 0.25;
+enum { STEPS = 40, SETTLED = 24 }; /* by then the front has its shape */
 
 /* The matrix of mass + weight * diffusion. */
 static PetscErrorCode create_mat(flm_petsc_link *link, flm_operator *op, double weight, Mat *mat) {
@@ -53,13 +54,13 @@ static PetscErrorCode invade(flm_context *context, flm_petsc_link *link, flm_ope
     double before, after = 0;
     PetscCall(flm_petsc_assemble(link, op, 0, NULL, b));
     PetscCall(diffuse(ksp, NULL, b, state, &before));
-    for (int i = 0; i < 2 * lround(duration / step); i++) { /* Strang's splitting */
+    for (int i = 0; i < 2 * STEPS; i++) { /* Strang's splitting */
         FlmCall(flm_ensemble_solve(
             reaction, &(flm_solve_options){.method = FLM_RK4, .end = step / 2, .step = step / 2}));
         if (i % 2 == 0) PetscCall(diffuse(ksp, B, b, state, &after));
-        if (i == 0) before = after;
+        if (i == 2 * SETTLED) before = after;
     }
-    *speed = (after - before) / (duration - step);
+    *speed = (after - before) / ((STEPS - 1 - SETTLED) * step);
 
     flm_vector_destroy(state);
     flm_ensemble_destroy(reaction);

@@ -1,0 +1,5 @@
+if(FULMEN_HAS_PETSC)
+  add_library(tests_mpiexec INTERFACE)
+  target_compile_definitions(tests_mpiexec INTERFACE FLM_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  fulmen_add_tests(ranks tests_run tests_mpiexec)
+endif()
