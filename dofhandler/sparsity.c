@@ -36,7 +36,7 @@ static flm_status create_adjacency(adjacency *a) {
     const int64_t count = a->dofs->count;
     FLM_TRY(FLM_NEW(a->starts, count + 1));
     FLM_TRY(FLM_NEW(a->seen_by, count));
-    FLM_TRY(FLM_NEW(a->rows, count));
+    FLM_TRY(FLM_NEW(a->rows, count + 1));
     visit_incidences(a, false);
     int64_t total = 0;
     for (int64_t dof = 0; dof < count; dof++) {
@@ -49,27 +49,47 @@ static flm_status create_adjacency(adjacency *a) {
     return FLM_OK;
 }
 
-/* Lists the sites whose rows have a site's columns, and returns their number. */
-static int32_t find_rows(const adjacency *a, int32_t column) {
-    const flm_dofs *dofs = a->dofs;
+/* Has no branch on whether a site is new, which would be unpredictable. */
+static inline int32_t add_rows(const adjacency *a, int32_t column, const int32_t *table, int width,
+                               int64_t first, int64_t end, int32_t first_cell, int32_t count) {
     int32_t *restrict rows = a->rows, *restrict seen_by = a->seen_by;
-    const flm_subdomain *s = dofs->subdomains;
-    int32_t count = 0, first_cell = 0;
-    for (int64_t k = a->starts[column]; k < a->starts[column + 1]; k++) {
-        for (; a->cells[k] - first_cell >= s->cell_count; s++) first_cell += s->cell_count;
-        for (int f = 0; f < dofs->field_count; f++) {
-            if (!s->bases[f] || !(dofs->fields[f].couples >> dofs->site_fields[column] & 1))
-                continue;
-            const int32_t *sites = flm_subdomain_row(s, f, a->cells[k] - first_cell);
-            for (int i = 0, end = s->bases[f]->count; i < end; i++) {
-                const int32_t site = sites[i];
-                if (seen_by[site] == column) continue;
-                seen_by[site] = column;
-                rows[count++] = site;
-            }
+    for (int64_t k = first; k < end; k++) {
+        const int32_t *sites = table + (int64_t)(a->cells[k] - first_cell) * width;
+#pragma GCC unroll 4
+        for (int i = 0; i < width; i++) {
+            const int32_t site = rows[count] = sites[i];
+            count += seen_by[site] != column;
+            seen_by[site] = column;
         }
     }
     return count;
+}
+
+/* Lists the sites whose rows have a site's columns, and returns their number. */
+static int32_t find_rows(const adjacency *a, int32_t column) {
+    const flm_dofs *dofs = a->dofs;
+    int32_t count = 0, first_cell = 0;
+    int64_t first = a->starts[column];
+    for (const flm_subdomain *s = dofs->subdomains; first < a->starts[column + 1]; s++) {
+        int64_t end = a->starts[column + 1];
+        while (end > first && a->cells[end - 1] - first_cell >= s->cell_count) end--;
+        for (int f = 0; f < dofs->field_count; f++)
+            if (s->bases[f] && dofs->fields[f].couples >> dofs->site_fields[column] & 1)
+                count = add_rows(a, column, s->site_dofs[f], s->bases[f]->count, first, end,
+                                 first_cell, count);
+        first = end;
+        first_cell += s->cell_count;
+    }
+    return count;
+}
+
+/* A node of tetrahedra has more cells than neighbours, so its rows can wait in the place of its
+ * cells, after their negated number, and need not be found twice. */
+static void keep_rows(const adjacency *a, int32_t column, int32_t count) {
+    if (!count || count >= a->starts[column + 1] - a->starts[column]) return;
+    int32_t *place = a->cells + a->starts[column];
+    *place = -count;
+    memcpy(place + 1, a->rows, count * sizeof *place);
 }
 
 static bool couples_itself(const flm_dofs *dofs, int f) { return dofs->fields[f].couples >> f & 1; }
@@ -82,7 +102,9 @@ static flm_status count_entries(const adjacency *a, int32_t *offsets, int64_t *t
         const int8_t f = dofs->site_fields[column];
         if (f < 0) continue;
         const int width = dofs->fields[f].components;
-        for (int32_t i = find_rows(a, column); i--;) offsets[a->rows[i] + 1] += width;
+        const int32_t count = find_rows(a, column);
+        for (int32_t i = 0; i < count; i++) offsets[a->rows[i] + 1] += width;
+        keep_rows(a, column, count);
         offsets[column + 1] += !couples_itself(dofs, f);
     }
     *total = 0;
@@ -105,9 +127,10 @@ static void fill_first_rows(const adjacency *a, int32_t *offsets, int32_t *colum
     for (int32_t column = 0; column < dofs->count; column++) {
         const int8_t f = dofs->site_fields[column];
         if (f < 0) continue;
-        const int32_t count = find_rows(a, column);
+        const int32_t *kept = a->cells + a->starts[column], *rows = *kept < 0 ? kept + 1 : a->rows;
+        const int32_t count = *kept < 0 ? -*kept : find_rows(a, column);
         for (int c = 0; c < dofs->fields[f].components; c++)
-            for (int32_t i = 0; i < count; i++) columns[offsets[a->rows[i] + 1]++] = column + c;
+            for (int32_t i = 0; i < count; i++) columns[offsets[rows[i] + 1]++] = column + c;
         if (!couples_itself(dofs, f)) columns[offsets[column + 1]++] = column;
     }
 }
