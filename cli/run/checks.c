@@ -50,8 +50,8 @@ static void describe_fibres(cli_run *run) {
                   vectors.length.max);
 }
 
-/* A front is about as wide as the distance that V diffuses during the upstroke of 1 ms. Beyond 3.5
- * such widths an edge, the velocity of ten Tusscher's model is off by more than a quarter. */
+/* A front is about as wide as the distance that V diffuses during the upstroke of 1 ms. An edge of
+ * several such widths makes the velocity depend on the mesh more than on the conductivity. */
 static void check_resolution(cli_run *run, double edge) {
     double width = INFINITY;
     for (int i = 0; i < run->setup.tissue.count; i++) {
@@ -64,8 +64,8 @@ static void check_resolution(cli_run *run, double edge) {
     if (edge > 3.5 * width)
         cli_notes_add(&run->notes, CLI_WARNING,
                       "the mesh is coarse for the lowest conductivity, so waves may be slow or "
-                      "blocked; refine it from %.2g to %.2g mm (mesh.refine), or find "
-                      "conductivities for it with `fulmen tune`",
+                      "blocked; refine it from %.2g to %.2g mm (mesh.refine), unless the "
+                      "conductivities were found for it with `fulmen tune`",
                       edge, 2.5 * width);
 }
 
@@ -112,13 +112,17 @@ static void check_interval(cli_run *run, const char *key, double interval) {
 
 void cli_run_check_tissue(cli_run *run) {
     const cli_case *setup = &run->setup;
+    const flm_monodomain_info info = cli_run_info(run);
     for (int i = 0; i < setup->tissue.count; i++) {
         const cli_tissue *tissue = &setup->tissue.items[i];
-        describe_reach(run, "tissue", i, tissue->name, cli_run_info(run).region_nodes[i],
-                       tissue->type == FLM_TISSUE_EXCITABLE ? tissue->cell_model.name
-                       : tissue->type == FLM_TISSUE_PASSIVE ? "passive"
-                                                            : "excluded");
+        if (tissue->type != FLM_TISSUE_EXCLUDED)
+            describe_reach(run, "tissue", i, tissue->name, info.region_nodes[i],
+                           tissue->cell_model.source ? tissue->cell_model.name : "passive");
     }
+    if (info.tissue_nodes < info.nodes)
+        cli_notes_add(&run->notes, CLI_FACT,
+                      "outside the tissue: %" PRId64 " nodes, excluded or in no cell",
+                      info.nodes - info.tissue_nodes);
     for (int i = 0; i < setup->stimuli.count; i++) check_stimulus(run, i);
     check_interval(run, "time.end", setup->time.end);
     check_interval(run, "output.every", setup->output.every);

@@ -55,10 +55,9 @@ static flm_status start_device(cli_run *run, const request *asked) {
                               &run->context));
     flm_context_info info;
     flm_context_describe(run->context, &info);
-    cli_notes_add(&run->notes, CLI_FACT, "device: %s (%s), %d rank%s of %d thread%s, %s precision",
-                  info.device, info.description, run->ranks->count,
-                  run->ranks->count > 1 ? "s" : "", info.threads, info.threads > 1 ? "s" : "",
-                  run->precision == FLM_SINGLE ? "single" : "double");
+    cli_notes_add(&run->notes, CLI_FACT, "device: %s, %d rank%s of %d thread%s, %s precision",
+                  info.device, run->ranks->count, run->ranks->count > 1 ? "s" : "", info.threads,
+                  info.threads > 1 ? "s" : "", run->precision == FLM_SINGLE ? "single" : "double");
     return FLM_OK;
 }
 

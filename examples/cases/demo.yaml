@@ -13,7 +13,7 @@ stimuli:
     sphere: {centre: [2.3, -6.3, -8], radius: 1.5}
     duration: 2
     amplitude: 40
-time: {end: 70, step: 0.02}
+time: {end: 45, step: 0.02}
 output:
   probes:
     paced wall: [1.9, -5.2, -8]

@@ -3,27 +3,27 @@
 # from behind, and keeps circling. With --set stimuli.0.s2=300 it does not.
 title: Re-entry round a scar
 mesh:
-  box: {size: [50, 40], cells: [150, 120]}
+  box: {size: [50, 40], cells: [100, 80]}
 tissue:
   - &healthy
     name: healthy
     cell_model: mitchell-schaeffer
-    conductivity: 0.08
-    parameters: {tau_close: 40, tau_open: 30}
+    conductivity: 0.12
+    parameters: {tau_close: 40, tau_open: 30, u_gate: 0.04}
   - <<: *healthy
     name: border zone
     region: {box: [[18, 20, 0], [32, 40, 0]]}
-    scale: {tau_close: 2}
+    scale: {tau_close: 1.8}
   - {name: scar, type: excluded, region: {sphere: {centre: [25, 20, 0], radius: 12}}}
 stimuli:
   - name: pacing
     sphere: {centre: [3, 20, 0], radius: 2}
     duration: 1
     amplitude: 60
-    period: 300
+    period: 400
     count: 2
-    s2: 140
-time: {end: 1400, step: 0.05}
+    s2: 130
+time: {end: 1500, step: 0.1}
 solver: {mass: lumped, diffusion: explicit}
 output:
   every: 20

@@ -100,13 +100,14 @@ static flm_status add_map(page *self, map_section map) {
         colouring.low = fmin(colouring.low, self->values[i]);
         colouring.high = fmax(colouring.high, self->values[i]);
     }
-    if (colouring.low > colouring.high) return FLM_OK;
+    /* A voltage is worth a picture while there is a wave to see. */
+    if (colouring.high - colouring.low < (map.voltage ? 25 : 0)) return FLM_OK;
     if (map.voltage) {
         colouring.low = fmax(fmin(colouring.low, -80), -200);
         colouring.high = fmin(fmax(colouring.high, 20), 200);
     } else {
         colouring.high = fmax(colouring.high, colouring.low + 0.1);
-        colouring.contour = cli_round_step(colouring.high - colouring.low, 14);
+        colouring.contour = cli_round_step(colouring.high - colouring.low, 12);
     }
     flm_text_printf(&self->html, "<section><h2>%s</h2>\n", map.heading);
     FLM_TRY(cli_figure_map(&self->scene, self->views, FLM_MIN(map.views, self->view_count),
@@ -202,7 +203,10 @@ static void add_settings(page *self) {
 static void add_timings(page *self) {
     const cli_run *run = self->run;
     flm_text *html = &self->html;
+    flm_context_info context;
+    flm_context_describe(run->context, &context);
     flm_text_add(html, "<section><h2>Timings</h2><table class=\"facts\">\n");
+    add_element(html, "<tr><th>processor<td>", context.description, "\n");
     flm_text_printf(html, "<tr><th>mesh and fibres<td>%.2f s\n", run->mesh_seconds);
     flm_text_printf(html, "<tr><th>other set-up<td>%.2f s\n",
                     run->setup_seconds - run->mesh_seconds);
