@@ -74,9 +74,10 @@ static flm_status pass_column(passage *file, flm_status status) {
 }
 
 /* Between `local` and reals on the device. The rows of padding keep what they have. */
-static flm_status move_reals(const passage *file, const flm_tissue_region *region, void *reals) {
+static flm_status move_reals(const passage *file, const flm_tissue_region *region,
+                             flm_precision precision, void *reals) {
     flm_context *context = file->monodomain->context;
-    const flm_precision precision = file->monodomain->options.precision;
+
     double *numbers = &file->local[region->first].number;
     return file->saving
                ? flm_device_download_reals(context, precision, numbers, reals, region->count)
@@ -93,10 +94,10 @@ static flm_status move_state(const passage *file, const flm_vector *vector, int 
         const flm_tissue_region *region = &monodomain->regions[i];
         const flm_cells *cells = region->cells;
         if (vector)
-            FLM_TRY(move_reals(file, region,
+            FLM_TRY(move_reals(file, region, vector->precision,
                                flm_real_at(vector->precision, vector->values, region->first)));
         else if (cells && row >= 0 && row < (alike ? cells->rows : cells->states))
-            FLM_TRY(move_reals(file, region, flm_cells_row(cells, row)));
+            FLM_TRY(move_reals(file, region, cells->precision, flm_cells_row(cells, row)));
     }
     return FLM_OK;
 }

@@ -13,12 +13,12 @@ static double implicit_share(const flm_monodomain *monodomain) {
 }
 
 /* Takes over the pattern's arrays. */
-static flm_status create_matrix(const flm_monodomain *monodomain, int32_t *offsets,
-                                int32_t *columns, const double *values, flm_matrix **matrix) {
+static flm_status create_matrix(const flm_monodomain *monodomain, flm_precision precision,
+                                int32_t *offsets, int32_t *columns, const double *values,
+                                flm_matrix **matrix) {
     flm_pattern *pattern;
     FLM_TRY(flm_pattern_adopt(monodomain->context, monodomain->rows, offsets, columns, &pattern));
-    const flm_status status =
-        flm_matrix_from_pattern(pattern, monodomain->options.precision, matrix);
+    const flm_status status = flm_matrix_from_pattern(pattern, precision, matrix);
     flm_pattern_release(pattern);
     return status ? status : flm_matrix_set(*matrix, values);
 }
@@ -52,7 +52,8 @@ static flm_status create_coupling(flm_monodomain *monodomain) {
         free(offsets);
     } else {
         copy_coupling(monodomain, offsets, columns, values);
-        status = create_matrix(monodomain, offsets, columns, values, &matrix);
+        status = create_matrix(monodomain, monodomain->options.precision, offsets, columns, values,
+                               &matrix);
     }
     free(values);
     if (!status)
@@ -64,7 +65,7 @@ static flm_status create_coupling(flm_monodomain *monodomain) {
 
 static flm_status create_vector(const flm_monodomain *monodomain, int32_t size,
                                 const double *values, flm_vector **vector) {
-    FLM_TRY(flm_vector_create(monodomain->context, monodomain->options.precision, size, vector));
+    FLM_TRY(flm_vector_create(monodomain->context, flm_solver_precision(monodomain), size, vector));
     return values ? flm_vector_set(*vector, values) : FLM_OK;
 }
 
@@ -90,7 +91,8 @@ static flm_status create_system(flm_monodomain *monodomain) {
     FLM_TRY(create_vector(monodomain, entries, setup->stiffness, &diffusion->stiffness));
     int32_t *offsets = setup->offsets, *columns = setup->columns;
     setup->offsets = setup->columns = NULL;
-    FLM_TRY(create_matrix(monodomain, offsets, columns, setup->mass, &diffusion->matrix));
+    FLM_TRY(create_matrix(monodomain, flm_solver_precision(monodomain), offsets, columns,
+                          setup->mass, &diffusion->matrix));
     FLM_TRY(combine(monodomain, 1));
     if (monodomain->longest_span > 1) return FLM_OK;
     flm_vector_destroy(diffusion->mass);

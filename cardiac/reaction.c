@@ -140,18 +140,12 @@ static flm_status choose_thresholds(const flm_monodomain_options *options, doubl
 }
 
 static flm_status compile(const flm_monodomain *monodomain, flm_tissue_region *region) {
-    flm_source source = {.name = "monodomain",
-                         .precision = monodomain->options.precision,
-                         .register_cap = monodomain->options.register_cap};
+    flm_source source = flm_tissue_source(monodomain, "monodomain");
+    source.register_cap = monodomain->options.register_cap;
     flm_source_define(&source, "FLM_REGION_STATES", region->cells ? region->cells->states : 0);
     flm_source_define(&source, "FLM_REGION_VOLTAGE", flm_region_voltage(region));
-    if (region->cells)
-        flm_cells_write_step(region->cells, &source);
-    else
-        flm_source_include(&source, "ode/cell/kernels/cells.h");
-    flm_source_include(&source, "src/linalg/kernels/slices.h");
-    flm_source_include(&source, "cardiac/kernels/step.h");
-    flm_source_include(&source, "cardiac/kernels/coupling.c");
+    if (region->cells) flm_cells_write_step(region->cells, &source);
+
     flm_source_include(&source, "cardiac/kernels/step.c");
     return flm_kernel_build(monodomain->context, &source, "flm_tissue_step", &region->kernel);
 }

@@ -2,6 +2,7 @@
 #include "cardiac/simulation.h"
 
 #include "src/core/clock.h"
+#include "src/linalg/slices.h"
 
 enum { DEFAULT_BEATS = 4, MAX_BEATS = 10000, MAX_SPAN = 1024 };
 
@@ -47,6 +48,16 @@ flm_status flm_tissue_name(const char *kind, int number, const char **name) {
 
 flm_listener flm_tissue_listener(const flm_monodomain *monodomain) {
     return monodomain->ranks->rank == 0 ? monodomain->context->listener : (flm_listener){0};
+}
+
+flm_source flm_tissue_source(const flm_monodomain *monodomain, const char *name) {
+    flm_source source = {.name = name, .precision = monodomain->options.precision};
+    flm_text_printf(&source.text, "typedef %s flm_increment;\n",
+                    flm_solver_precision(monodomain) == FLM_SINGLE ? "float" : "double");
+    flm_slices_include(&source);
+    flm_source_include(&source, "ode/cell/kernels/cells.h");
+    flm_source_include(&source, "cardiac/kernels/step.h");
+    return source;
 }
 
 flm_status flm_tissue_launch(const flm_monodomain *monodomain, int kernel, int64_t teams,
@@ -178,12 +189,8 @@ static flm_status compile(flm_monodomain *monodomain) {
     static const char *const names[FLM_TISSUE_KERNELS] = {"flm_tissue_set_clock",
                                                           "flm_tissue_stimulate", "flm_tissue_pick",
                                                           "flm_tissue_pose", "flm_tissue_ecg"};
-    flm_source source = {.name = "tissue", .precision = monodomain->options.precision};
-    flm_source_include(&source, "src/linalg/kernels/slices.h");
-    flm_source_include(&source, "ode/cell/kernels/cells.h");
-    flm_source_include(&source, "cardiac/kernels/step.h");
+    flm_source source = flm_tissue_source(monodomain, "tissue");
     flm_source_include(&source, "cardiac/kernels/tissue.h");
-    flm_source_include(&source, "cardiac/kernels/coupling.c");
     flm_source_include(&source, "cardiac/kernels/tissue.c");
     const flm_module *module;
     FLM_TRY(flm_module_build(monodomain->context, &source, &module));

@@ -177,6 +177,17 @@ flm_status flm_tissue_name(const char *kind, int number, const char **name);
 /* Notices are given by the first rank. */
 flm_listener flm_tissue_listener(const flm_monodomain *monodomain);
 
+/* Starts the text of a kernel. Local. */
+flm_source flm_tissue_source(const flm_monodomain *monodomain, const char *name);
+
+/* A solve gives a small change of V to a few digits, so single precision serves a run in double
+ * too, and halves the memory that the solver streams through. */
+static inline flm_precision flm_solver_precision(const flm_monodomain *monodomain) {
+    const flm_monodomain_options *options = &monodomain->options;
+    return options->linear == FLM_LINEAR_CG && options->tolerance >= 1e-4 ? FLM_SINGLE
+                                                                          : options->precision;
+}
+
 /* Launches one of the common kernels. Local. */
 flm_status flm_tissue_launch(const flm_monodomain *monodomain, int kernel, int64_t teams,
                              const void *arguments);

@@ -27,11 +27,11 @@ static PetscErrorCode broadcast(PetscSF forest, MPI_Datatype unit, const void *r
 static flm_status pack(halo *h, const flm_vector *vector) {
     if (!h->context) {
         h->context = flm_context_retain(vector->context);
-        FLM_TRY(
-            flm_vector_create(h->context, vector->precision, h->packed_count, &h->device_staging));
+        FLM_TRY(flm_vector_create(h->context, FLM_DOUBLE, h->packed_count, &h->device_staging));
         FLM_TRY(flm_device_mirror(h->context, h->packed, h->packed_count * sizeof *h->packed,
                                   &h->device_packed));
     }
+    h->device_staging->precision = vector->precision; /* it has room for either */
     FLM_TRY(flm_vector_gather(vector, h->device_packed, h->device_staging));
     return flm_device_download(h->context, h->staging, h->device_staging->values,
                                h->packed_count * flm_real_size(vector->precision));

@@ -11,7 +11,7 @@ FLM_INLINE void flm_diffuse(const flm_step_arguments *args, int64_t first, real 
         return;
     }
     real sums[FLM_SLOTS];
-    flm_coupling_product(args->coupling, first / FLM_LANES, args->from, sums);
+    flm_slice_differences(args->coupling, first / FLM_LANES, args->from, sums);
     const real step = flm_value(args->diffusion_step);
     FLM_EACH_LANE (lane) v[FLM_SLOT(lane)] -= step * sums[FLM_SLOT(lane)];
 }
@@ -92,6 +92,9 @@ FLM_INLINE void flm_react(const flm_step_arguments *args, int64_t first, int64_t
 FLM_KERNEL(flm_tissue_step, flm_step_arguments) {
     const int64_t first = args.first + team.index * FLM_LANES;
     const int64_t tick = args.tick + (args.clock ? *args.clock : 0);
+    flm_prefetch(args.from + first + 4 * FLM_LANES, FLM_LANES * sizeof(real));
+    flm_prefetch(args.voltage + first + 2 * FLM_LANES, FLM_LANES * sizeof(real));
+    flm_prefetch(args.to + first + 2 * FLM_LANES, FLM_LANES * sizeof(real));
     real v[FLM_SLOTS];
     FLM_EACH_LANE (lane) v[FLM_SLOT(lane)] = args.from[first + lane];
     if (args.phases & FLM_DIFFUSE) flm_diffuse(&args, first, v);

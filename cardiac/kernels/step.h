@@ -5,6 +5,11 @@
 
 #include "ode/cell/kernels/cells.h"
 
+/* What the linear solver works in, which the library defines for a kernel. */
+#ifndef FLM_LANES
+typedef real flm_increment;
+#endif
+
 /* Time is counted in ticks of the shortest step, and the time of an event in fractions of one. */
 enum { FLM_TICK_FRACTIONS = 1 << 20 };
 
@@ -31,7 +36,7 @@ typedef struct {
     real *to;
 
     /* Diffusion adds a solver's increment or, without one, takes an explicit step. */
-    const real *increment;
+    const flm_increment *increment;
     flm_slices coupling;
     flm_scalar diffusion_step;
 

@@ -18,7 +18,7 @@ FLM_KERNEL(flm_tissue_pick, flm_list_arguments) {
 /* The right-hand side of (M + theta dt K) increment = -dt K V, and a guess at the increment. */
 FLM_KERNEL(flm_tissue_pose, flm_system_arguments) {
     real sums[FLM_SLOTS];
-    flm_coupling_product(args.coupling, team.index, args.voltage, sums);
+    flm_slice_differences(args.coupling, team.index, args.voltage, sums);
     FLM_EACH_LANE (lane) {
         const int64_t row = team.index * FLM_LANES + lane;
         args.right_side[row] = -flm_value(args.step) * sums[FLM_SLOT(lane)];
@@ -29,7 +29,8 @@ FLM_KERNEL(flm_tissue_pose, flm_system_arguments) {
             if (k + 1 < FLM_HISTORY) args.increments[k + 1][row] = increment;
             guess += flm_value(args.weights[k]) * increment;
         }
-        args.increments[0][row] = guess;
+        /* Far from a front it would decay to subnormal numbers, which some CPUs are slow at. */
+        args.increments[0][row] = fabs(guess) < 1e-14 ? 0 : guess;
     }
 }
 

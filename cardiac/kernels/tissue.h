@@ -26,8 +26,8 @@ typedef struct {
     flm_slices coupling;
     const real *voltage;
     flm_scalar step;
-    real *right_side;
-    real *increments[FLM_HISTORY]; /* the latest first, which becomes the guess */
+    flm_increment *right_side;
+    flm_increment *increments[FLM_HISTORY]; /* the latest first, which becomes the guess */
     flm_scalar weights[FLM_HISTORY];
 } flm_system_arguments;
 

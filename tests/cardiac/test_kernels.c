@@ -1,4 +1,5 @@
 /* What the compilers make of the tissue's kernels. */
+#include "src/core/embedded.h"
 #include "tests/cardiac/tissue.h"
 
 #include <glob.h>
@@ -29,8 +30,41 @@ TEST(nvrtc_compiles_them_without_spills_or_stray_doubles) {
     flm_context_destroy(context);
 }
 
+/* gcc names a line at or just after the start of the loop's body. */
+static void assert_vectorised(const char *kernel, const char *file, const char *body) {
+    const char *text = flm_embedded_text(file), *place = strstr(text, body);
+    assert_non_null(place);
+    int line = 1;
+    for (; text < place; text++) line += *text == '\n';
+    glob_t logs;
+    assert_int_equal(glob(test_path(test_format("dump/%s-*.log", kernel)), 0, NULL, &logs), 0);
+    for (size_t i = 0; i < logs.gl_pathc; i++) {
+        const char *log = test_read(logs.gl_pathv[i]);
+        if (!strstr(log, test_format("%s:%d:", file, line + 1)))
+            assert_contains(log, test_format("%s:%d:", file, line));
+    }
+    globfree(&logs);
+}
+
+/* The cell step and the products are written in vectors; the loops around them are gcc's to find.
+ */
+TEST(gcc_vectorises_the_loops_around_the_cell_step) {
+    if (test_context()->gpu || getenv("FULMEN_CC")) skip();
+    flm_context *context;
+    setenv("FULMEN_DUMP", test_path("dump"), true);
+    assert_ok(flm_context_create(&(flm_context_options){.device = "cpu"}, &context));
+    compile(context, test_simple_model(), FLM_DOUBLE);
+    flm_context_destroy(context);
+    unsetenv("FULMEN_DUMP");
+    assert_vectorised("monodomain", "cardiac/kernels/step.c", "const real before = voltage[lane]");
+    assert_vectorised("monodomain", "cardiac/kernels/step.c", "failed[FLM_SLOT(lane)] = ");
+    assert_vectorised("tissue", "cardiac/kernels/tissue.c", "const int64_t row = team.index");
+    assert_vectorised("tissue", "cardiac/kernels/tissue.c", "sum += lead_field[i]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(nvrtc_compiles_them_without_spills_or_stray_doubles)};
+        cmocka_unit_test(nvrtc_compiles_them_without_spills_or_stray_doubles),
+        cmocka_unit_test(gcc_vectorises_the_loops_around_the_cell_step)};
     return test_run(tests);
 }

@@ -45,6 +45,11 @@ FLM_INLINE flm_pack flm_cells_step_pack(flm_cells_arguments cells, int64_t cell,
     for (int i = 0; i < FLM_CELL_PARAMETERS; i++)
         p[i] = flm_pack_load(cells.parameters + i * cells.stride + cell);
 
+    /* There are more rows than a CPU follows by itself. */
+    FLM_UNROLL
+    for (int i = 0; i < FLM_CELL_STATES; i++)
+        if (i != FLM_CELL_VOLTAGE) flm_prefetch(state + i * cells.stride + 2 * FLM_LANES, 1);
+
     flm_cell_changes(flm_pack_of(time), dt, stimulus, voltage, u, p, column, change);
     FLM_UNROLL
     for (int i = 0; i < FLM_CELL_STATES; i++) next[i] = u[i] + change[i];

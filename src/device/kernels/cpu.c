@@ -50,6 +50,13 @@ FLM_INLINE int64_t flm_share_start(int64_t team, int64_t teams, int64_t count) {
 
 FLM_INLINE void flm_barrier(void) {}
 
+/* Asks for memory that a later team will need. Any address will do. */
+FLM_INLINE void flm_prefetch(const void *start, int bytes) {
+    FLM_UNROLL
+    for (int offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch((const char *)start + offset);
+}
+
 FLM_INLINE bool flm_any_slot(const int flags[FLM_SLOTS]) {
     int any = 0;
     for (int lane = 0; lane < FLM_LANES; lane++) any |= flags[lane];

@@ -59,6 +59,8 @@ extern __shared__ __align__(16) char flm_dynamic_scratch[];
 
 FLM_INLINE void flm_barrier(void) { __syncthreads(); }
 
+FLM_INLINE void flm_prefetch(const void *start, int bytes) {}
+
 /* A thread has one slot, so each leaves a loop on this in its own time: put no barrier inside. */
 FLM_INLINE bool flm_any_slot(const int flags[FLM_SLOTS]) { return flags[0]; }
 
