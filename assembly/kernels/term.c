@@ -23,7 +23,7 @@ FLM_INLINE real FLM_OF_TERM(tested)(const flm_point *p, const flm_exchange *io, 
     FLM_EACH_COMPONENT (d, FLM_COMPONENTS) {
         const int trial = FLM_OF_TERM(components)[d];
         if (trial < 0 || (FLM_TERM_COMPONENTWISE && d != c)) continue;
-        if (!residual && !flm_coupled(FLM_OF_TERM(components)[c], trial)) continue;
+        if (!flm_coupled(FLM_OF_TERM(components)[c], trial)) continue;
         FLM_UNROLLED (j, 0, 4)
             if (flm_blocks_pair(FLM_TERM_PAIRS, i, j) &&
                 flm_kept(residual ? flm_state_slots : flm_operand_slots, j))

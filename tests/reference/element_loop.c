@@ -143,8 +143,8 @@ void test_system_add(test_system *system, void (*form)(test_point *p), const flm
             add_cell(system, form, members ? members[i] : i, term->quadrature_degree);
 }
 
-static void assert_values(flm_precision precision, int64_t count, const double *found,
-                          const double *expected) {
+void test_assert_values(flm_precision precision, int64_t count, const double *found,
+                        const double *expected) {
     double largest = 0;
     for (int64_t i = 0; i < count; i++) largest = fmax(largest, fabs(expected[i]));
     assert_true(largest > 0);
@@ -162,7 +162,7 @@ void test_assert_matrix(const flm_matrix *matrix, const test_system *system) {
     for (int32_t row = 0; row < n; row++)
         for (int32_t k = csr.host_offsets[row]; k < csr.host_offsets[row + 1]; k++)
             dense[row * n + csr.host_columns[k]] = values[k];
-    assert_values(csr.precision, n * n, dense, system->matrix);
+    test_assert_values(csr.precision, n * n, dense, system->matrix);
     free(values);
     free(dense);
 }
@@ -170,6 +170,6 @@ void test_assert_matrix(const flm_matrix *matrix, const test_system *system) {
 void test_assert_vector(const flm_vector *vector, const double *expected) {
     double *values = flm_allocate(flm_vector_size(vector), sizeof *values);
     assert_ok(flm_vector_get(vector, values));
-    assert_values(flm_vector_precision(vector), flm_vector_size(vector), values, expected);
+    test_assert_values(flm_vector_precision(vector), flm_vector_size(vector), values, expected);
     free(values);
 }

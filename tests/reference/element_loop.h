@@ -31,6 +31,8 @@ void test_system_add(test_system *system, void (*form)(test_point *p), const flm
 
 /* These compare to rounding, in the precision of what is given and relative to the largest entry.
  */
+void test_assert_values(flm_precision precision, int64_t count, const double *found,
+                        const double *expected);
 void test_assert_matrix(const flm_matrix *matrix, const test_system *system);
 void test_assert_vector(const flm_vector *vector, const double *expected);
 

@@ -14,13 +14,9 @@ typedef struct {
     test_system system;
 } twins;
 
-/* The grid gets the cell set "odd". */
 static flm_dofs *create_dofs(test_sample sample, flm_field field) {
     sample.distortion = sample.jitter = 0.04;
     flm_grid *grid = test_sample_grid(sample);
-    int32_t odd[MAX_VALUES];
-    for (int32_t i = 0; i < grid->cell_count / 2; i++) odd[i] = 2 * i + 1;
-    assert_ok(flm_grid_add_set(grid, FLM_CELLS, "odd", grid->cell_count / 2, odd));
     flm_dofs *dofs;
     assert_ok(flm_dofs_create(grid, NULL, &dofs));
     assert_ok(flm_dofs_add_field(dofs, "u", &field));
@@ -142,7 +138,15 @@ TEST(lumped_mass_has_the_row_sums) {
             t.system.matrix[i * n + i] += t.system.matrix[i * n + j];
             t.system.matrix[i * n + j] = 0;
         }
+    double diagonal[MAX_VALUES];
+    for (int32_t i = 0; i < t.system.size; i++)
+        diagonal[i] = t.system.matrix[i * t.system.size + i];
     add(&t, FLM_SOURCE, (flm_term){.cells = "odd", .expression = "t * x[1]"}, source);
+    flm_vector *lumped;
+    assert_ok(flm_operator_create_vector(t.op, &lumped));
+    assert_ok(flm_operator_diagonal(t.op, 0, NULL, lumped));
+    test_assert_vector(lumped, diagonal);
+    flm_vector_destroy(lumped);
     finish(&t);
 }
 

@@ -159,6 +159,8 @@ flm_grid *test_sample_grid(test_sample sample) {
     flm_grid *grid;
     assert_ok(flm_grid_create(&arrays, &grid));
     assert_ok(flm_grid_add_boundary(grid, "boundary", NULL, NULL));
+    for (int32_t i = 0; i < b.cell_count / 2; i++) b.cells[i] = 2 * i + 1;
+    assert_ok(flm_grid_add_set(grid, FLM_CELLS, "odd", b.cell_count / 2, b.cells));
     void *const temporaries[] = {order, coordinates, b.cells, b.numbers, b.shapes, b.node_counts};
     for (int i = 0; i < FLM_LENGTH(temporaries); i++) free(temporaries[i]);
     return grid;

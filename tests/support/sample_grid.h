@@ -16,7 +16,7 @@ typedef struct {
     void (*map)(double x[3]); /* applied last, if not NULL */
 } test_sample;
 
-/* It has the facet set "boundary". */
+/* It has the facet set "boundary", and the cell set "odd" of every other cell. */
 flm_grid *test_sample_grid(test_sample sample);
 
 #endif
