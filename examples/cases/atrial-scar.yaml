@@ -13,4 +13,4 @@ tissue:
   - {name: scar, region: scar=1, type: excluded}
 stimuli:
   - {sphere: {centre: [-19.5, -2.5, -1.5], radius: 3}, duration: 2, amplitude: 40}
-time: {end: 260, step: 0.05}
+time: {end: 220, step: 0.05}

@@ -13,5 +13,5 @@ tissue:
   - cell_model: tentusscher2006-epi
     conductivity: [0.2222, 0.06803]
 stimuli:
-  - {name: apex, sphere: {centre: [73.8, 10.5, 5.8], radius: 7}, duration: 2, amplitude: 40}
+  - {name: apex, sphere: {centre: [73.8, 10.5, 5.8], radius: 6}, duration: 2, amplitude: 40}
 time: {end: 200, step: 0.05}

@@ -1,10 +1,9 @@
 /* The case file's reader. A zero byte ends the file, and what follows is an argument of --set. */
 #include "cli/run/case/case.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = (const char *)data;
