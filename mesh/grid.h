@@ -125,14 +125,13 @@ void flm_grid_mark_nodes(const flm_grid *grid, const flm_grid_set *set, uint8_t 
 /* Making a grid in place: flm_grid_new, then fill in `coordinates`, `types` and `cells` (all the
  * cells' nodes, `entries` in number), then flm_grid_index and, unless the cells are known to be
  * sound, flm_grid_orient. */
-FLM_INTERNAL_API flm_status flm_grid_new(int64_t node_count, int64_t cell_count, int64_t entries,
-                                         flm_grid **grid);
+flm_status flm_grid_new(int64_t node_count, int64_t cell_count, int64_t entries, flm_grid **grid);
 
 /* Returns `status`; if that is a failure, destroys the grid and leaves NULL. */
 flm_status flm_grid_or_failure(flm_status status, flm_grid **grid);
 
 /* Derives the offsets, the counts, the dimension and the bounds. */
-FLM_INTERNAL_API flm_status flm_grid_index(flm_grid *grid);
+flm_status flm_grid_index(flm_grid *grid);
 flm_status flm_grid_find_bounds(flm_grid *grid);
 
 /* Mirrors inverted cells, and refuses degenerate and tangled ones. Facet sets come afterwards. */

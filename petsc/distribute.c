@@ -1,6 +1,6 @@
 /* The first rank partitions its grid, and sends the parts out one at a time. */
+#include "mesh/parcel.h"
 #include "mesh/partition.h"
-#include "petsc/parcel.h"
 #include "petsc/spread.h"
 
 #include <malloc.h>

@@ -1,4 +1,4 @@
-#include "petsc/parcel.h"
+#include "mesh/parcel.h"
 
 #include "src/core/memory.h"
 
@@ -7,6 +7,7 @@
 typedef struct {
     int64_t nodes, cells, entries;
     int sets, fields, rank;
+    bool has_ids, has_owners;
 } grid_header;
 
 typedef struct {
@@ -45,14 +46,15 @@ static void put_item(writer *w, flm_entity kind, int32_t count, const char *name
 }
 
 static void put_grid(writer *w, const flm_grid *grid) {
-    grid_header header = {grid->node_count, grid->cell_count,  0,
-                          grid->set_count,  grid->field_count, grid->rank};
+    grid_header header = {grid->node_count,         grid->cell_count,    0,
+                          grid->set_count,          grid->field_count,   grid->rank,
+                          grid->global_ids != NULL, grid->owners != NULL};
     for (int32_t cell = 0; cell < grid->cell_count; cell++)
         header.entries += flm_cell_type_of(grid, cell)->node_count;
     put(w, &header, sizeof header);
     put(w, grid->coordinates, header.nodes * 3 * sizeof *grid->coordinates);
-    put(w, grid->global_ids, header.nodes * sizeof *grid->global_ids);
-    put(w, grid->owners, header.nodes * sizeof *grid->owners);
+    if (grid->global_ids) put(w, grid->global_ids, header.nodes * sizeof *grid->global_ids);
+    if (grid->owners) put(w, grid->owners, header.nodes * sizeof *grid->owners);
     put(w, grid->types, header.cells * sizeof *grid->types);
     put(w, grid->cells, header.entries * sizeof *grid->cells);
     for (int i = 0; i < grid->set_count; i++) {
@@ -81,11 +83,12 @@ flm_status flm_parcel_unpack(const char *bytes, flm_grid **unpacked) {
     FLM_TRY(flm_grid_new(header->nodes, header->cells, header->entries, unpacked));
     flm_grid *grid = *unpacked;
     grid->rank = header->rank;
-    FLM_TRY(FLM_NEW(grid->global_ids, header->nodes));
-    FLM_TRY(FLM_NEW(grid->owners, header->nodes));
+    if (header->has_ids) FLM_TRY(FLM_NEW(grid->global_ids, header->nodes));
+    if (header->has_owners) FLM_TRY(FLM_NEW(grid->owners, header->nodes));
     take_into(&bytes, grid->coordinates, header->nodes * 3 * sizeof *grid->coordinates);
-    take_into(&bytes, grid->global_ids, header->nodes * sizeof *grid->global_ids);
-    take_into(&bytes, grid->owners, header->nodes * sizeof *grid->owners);
+    if (header->has_ids)
+        take_into(&bytes, grid->global_ids, header->nodes * sizeof *grid->global_ids);
+    if (header->has_owners) take_into(&bytes, grid->owners, header->nodes * sizeof *grid->owners);
     take_into(&bytes, grid->types, header->cells * sizeof *grid->types);
     take_into(&bytes, grid->cells, header->entries * sizeof *grid->cells);
     FLM_TRY(flm_grid_index(grid));

@@ -1,0 +1,13 @@
+/* A grid as bytes, for the same program to read: on another rank, or later. It is no format. */
+#ifndef FLM_MESH_PARCEL_H
+#define FLM_MESH_PARCEL_H
+
+#include "mesh/grid.h"
+
+/* Release the bytes with free(). */
+FLM_INTERNAL_API flm_status flm_parcel_pack(const flm_grid *grid, char **bytes, int64_t *size);
+
+/* After a failure the grid is still to be destroyed. */
+FLM_INTERNAL_API flm_status flm_parcel_unpack(const char *bytes, flm_grid **grid);
+
+#endif
