@@ -31,3 +31,70 @@ def count(*command: str) -> tuple[list[Result], Result]:
 def main_kernel(row: str, size: int, *options: str) -> Result:
     kernels, _ = count(BENCH, row, "--once", f"--size={size}", *options)
     return max(kernels, key=lambda k: k["inst_fp64"] + k["inst_fp32"])
+
+
+def local_memory() -> Iterator[Figure]:
+    sizes = {"laplace-p1": 4, "laplace-q1": 4, "linear-form": 2}
+    sizes |= {"lorenz-fixed": 32, "lorenz-adaptive": 32, "ionic-tt06": 128}
+    for row, size in sizes.items():
+        for precision in ("double", "single"):
+            kernel = main_kernel(row, size, "--precision", precision)
+            label = f"`{row}`, {precision}, {kernel['registers']} registers"
+            yield f"{label}: spilled and local bytes", kernel["spill_bytes"] + kernel["local_bytes"], 0
+            if precision == "single":
+                yield f"`{row}`, single: double instructions", kernel["inst_any_f64"], 0
+
+
+def traffic() -> Iterator[Figure]:
+    for precision, width in (("double", 8), ("single", 4)):
+        kernel = main_kernel("ionic-tt06", 256, "--variant=direct", "--precision", precision)
+        state = 19 * width * kernel["threads"]
+        yield f"`ionic-tt06`, {precision}: loads over the state", kernel["load_bytes"] / state, 1.1
+        yield f"`ionic-tt06`, {precision}: sectors a request", kernel["sectors_per_request"], width
+    kernel = main_kernel("laplace-p1", 16)
+    cells = 6 * 16**3 * kernel["launches"]
+    yield "`laplace-p1`: distinct bytes a cell", 32 * kernel["distinct_sectors"] / cells, 80
+    kernel = main_kernel("lorenz-fixed", 128)
+    floating = kernel["inst_fp64"] + kernel["inst_fp32"]
+    other = kernel["inst_other"] + kernel["inst_special"]
+    steps = 1000 * kernel["threads"]
+    yield "`lorenz-fixed`: instructions a step", (floating + other) / steps, 145
+    yield "`lorenz-fixed`: share that is not floating point", other / (floating + other), 0.05
+
+
+def slab_totals(end: int, solver: str) -> Result:
+    """A run whose only outputs are at its start and end."""
+    case = str(ROOT / "examples" / "cases" / "niederer.yaml")
+    mesh = "mesh.box={size: [3, 1, 0.5], cells: [6, 2, 1], shape: tetrahedron}"
+    settings = [mesh, "output=null", f"time={{end: {end}, step: 0.02}}", f"solver={{{solver}}}"]
+    return count(str(BUILD / "bin" / "fulmen"), "run", case, *(f"--set={s}" for s in settings))[1]
+
+
+def time_loop() -> Iterator[Figure]:
+    """What a step costs, as the difference between two runs."""
+    steps = 100
+    for name, solver in (("explicit", "mass: lumped, diffusion: explicit"), ("implicit", "")):
+        short, long = slab_totals(2, solver), slab_totals(4, solver)
+        each = {key: (long[key] - short[key]) / steps for key in long if type(long[key]) is int}
+        set_up = each["allocations"] + each["h2d_calls"] + each["module_loads"]
+        yield f"{name} monodomain: allocations, uploads and module loads a step", set_up, 0
+        yield f"{name} monodomain: waits a step", each["host_waits"], int(name == "implicit")
+        if name == "explicit":
+            yield "explicit monodomain: downloads a step", each["d2h_calls"], 0
+            yield "explicit monodomain: launches a step", each["launches"], 2
+
+
+def main() -> int:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    print_header("count", "value", "at most")
+    passed = True
+    for study in (local_memory, traffic, time_loop):
+        for label, value, most in study():
+            print_row(label, f"{value:.4g}", f"{most:g}" + ("" if value <= most else ", EXCEEDED"))
+            passed &= value <= most
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
