@@ -207,7 +207,8 @@ flm_status flm_cells_advance(flm_cells *cells, double time, double dt, int64_t s
         flm_source_include(&source, "ode/cell/kernels/advance.c");
         FLM_TRY(flm_kernel_build(cells->context, &source, "flm_cells_advance", &self->advance));
     }
-    flm_advance_arguments arguments = {.steps = steps,
+    flm_advance_arguments arguments = {.count = cells->count,
+                                       .steps = steps,
                                        .time = flm_scalar_of(precision, time),
                                        .dt = flm_scalar_of(precision, dt),
                                        .stimulus = flm_scalar_of(precision, stimulus)};

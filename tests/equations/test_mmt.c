@@ -1,7 +1,7 @@
 /* The .mmt reader. Runs on the host alone. */
 #include "ode/equations/model.h"
-#include "src/core/embedded.h"
 #include "tests/support/model.h"
+#include "tests/support/mutate.h"
 #include "tests/support/support.h"
 
 static const char *syntax(void) { return test_read(test_source("tests/equations/syntax.mmt")); }
@@ -146,20 +146,19 @@ TEST(a_long_chain_of_equations_is_read_up_to_the_limit) {
 }
 
 TEST(mutated_files_are_read_or_refused) {
-    const char *const originals[] = {syntax(),
-                                     flm_embedded_text("ode/models/pathmanathan2019.mmt")};
-    static const char inserted[] = "()[]=:,.\\\"#\n \t-^0e";
+    const char *const originals[] = {test_source("tests/equations/syntax.mmt"),
+                                     test_source("ode/models/pathmanathan2019.mmt")};
+    const char *path = test_path("bad.mmt");
     uint64_t seed = 7;
     int refused = 0;
     for (int trial = 0; trial < 600; trial++) {
-        char *text = (char *)test_format("%s", originals[trial % 2]);
-        const size_t length = strlen(text);
-        for (int i = 0; i <= trial % 3; i++)
-            text[(size_t)(test_random(&seed) * (double)length)] =
-                inserted[(size_t)(test_random(&seed) * sizeof inserted)];
-        if (!try_text(text)) continue;
-        assert_contains(flm_last_error(), "bad.mmt");
-        refused++;
+        test_mutate(originals[trial % 2], path, &seed);
+        flm_model *model;
+        if (flm_model_load(path, NULL, &model)) {
+            assert_contains(flm_last_error(), "bad.mmt");
+            refused++;
+        }
+        flm_model_destroy(model);
     }
     assert_in_range(refused, 100, 599);
 }

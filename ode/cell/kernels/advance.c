@@ -2,6 +2,11 @@
 
 FLM_KERNEL(flm_cells_advance, flm_advance_arguments) {
     const int64_t first = team.index * FLM_LANES;
+#if FLM_GPU
+    FLM_EACH_LANE (lane) {
+        if (first + lane >= args.count) return;
+    }
+#endif
     real *row = args.cells.state + FLM_CELL_VOLTAGE * args.cells.stride + first;
     real voltage[FLM_SLOTS], stimulus[FLM_SLOTS];
     FLM_EACH_LANE (lane) {

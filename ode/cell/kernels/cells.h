@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     flm_cells_arguments cells;
-    int64_t steps;
+    int64_t count, steps;
     flm_scalar time, dt, stimulus;
 } flm_advance_arguments;
 

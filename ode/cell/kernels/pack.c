@@ -40,36 +40,43 @@ FLM_INLINE flm_pack flm_pack_fabs(flm_pack x) {
 /* Adding this rounds a small number to a whole one, which the sum's low bits then hold. */
 #define FLM_ROUNDER (1.5 / FLM_EPSILON)
 
-/* Splits exp(x) into a power of two, which is 0 or infinite out of range, times 1 + the result. */
+/* Splits exp(x) into a power of two times 1 + the result. Both are meaningless out of range.
+ * The polynomials here and in log are Taylor series, shortened by Chebyshev's economisation. */
 FLM_INLINE flm_pack flm_pack_exp_split(flm_pack x, flm_pack *power) {
-    const flm_pack least = flm_pack_of(-FLM_EXPONENT_BIAS * M_LN2);
-    const flm_pack most = flm_pack_of((FLM_EXPONENT_BIAS + 1.25) * M_LN2);
-    x = flm_pack_choose(x < least, least, flm_pack_choose(x > most, most, x));
     const flm_pack biased = x * (1 / M_LN2) + (FLM_ROUNDER + FLM_EXPONENT_BIAS);
     const flm_pack whole = biased - (FLM_ROUNDER + FLM_EXPONENT_BIAS);
     *power = (flm_pack)((flm_bits)biased << FLM_MANTISSA_BITS);
     /* ln 2 in two parts, of which the first has few enough bits for an exact product. */
     const flm_pack r = x - whole * 0.693359375 + whole * 2.1219444005469058277e-4, r2 = r * r;
 #if FLM_SINGLE
-    const flm_pack tail = 1.0 / 720 + r * (1.0 / 5040);
+    return r + r2 * (0.5 + r * 0.16666577 + r2 * (0.041666465 + r * 0.00836318 + r2 * 0.001393365));
 #else
-    const flm_pack last = 1.0 / 3628800 + r * (1.0 / 39916800) + r2 * (1.0 / 479001600);
-    const flm_pack tail =
-        1.0 / 720 + r * (1.0 / 5040) + r2 * (1.0 / 40320 + r * (1.0 / 362880) + r2 * last);
+    const flm_pack low = 0.5000000000000001 + r * 0.1666666666664829 +
+                         r2 * (0.04166666666662413 + r * 0.008333333353728316);
+    const flm_pack high =
+        0.001388888891721154 + r * 1.9841208735306233e-4 +
+        r2 * (2.4801521299750923e-5 + r * 2.762511379931226e-6 + r2 * 2.7620086491464514e-7);
+    return r + r2 * (low + r2 * r2 * high);
 #endif
-    return r + r2 * (0.5 + r * (1.0 / 6) + r2 * (1.0 / 24 + r * (1.0 / 120) + r2 * tail));
+}
+
+/* Choosing afterwards keeps the comparisons off the longest chain of dependent operations. */
+FLM_INLINE flm_pack flm_pack_exp_limit(flm_pack x, flm_pack value, real at_minus_infinity) {
+    value =
+        flm_pack_choose(x < (1 - FLM_EXPONENT_BIAS) * M_LN2, flm_pack_of(at_minus_infinity), value);
+    return flm_pack_choose(x > (FLM_EXPONENT_BIAS + 0.49) * M_LN2, flm_pack_of(INFINITY), value);
 }
 
 FLM_INLINE flm_pack flm_pack_exp(flm_pack x) {
     flm_pack power;
     const flm_pack rest = flm_pack_exp_split(x, &power);
-    return power * (1 + rest);
+    return flm_pack_exp_limit(x, power * rest + power, 0);
 }
 
 FLM_INLINE flm_pack flm_pack_expm1(flm_pack x) {
     flm_pack power;
     const flm_pack rest = flm_pack_exp_split(x, &power);
-    return power * rest + (power - 1);
+    return flm_pack_exp_limit(x, power * rest + (power - 1), -1);
 }
 
 /* With x = 2^n m and m within a factor sqrt(2) of 1, log m is 2 atanh((m - 1) / (m + 1)). */
@@ -80,15 +87,16 @@ FLM_INLINE flm_pack flm_pack_log(flm_pack x) {
     const flm_pack whole = (flm_pack)(n + (flm_bits)flm_pack_of(FLM_ROUNDER)) - FLM_ROUNDER;
     const flm_pack s = (m - 1) / (m + 1), z = s * s, z2 = z * z;
 #if FLM_SINGLE
-    const flm_pack tail = flm_pack_of(2.0 / 9);
+    const flm_pack series = 2 + z * 0.66666685 + z2 * (0.39988748 + z * 0.29581095);
 #else
-    const flm_pack tail =
-        2.0 / 9 + z * (2.0 / 11) + z2 * (2.0 / 13 + z * (2.0 / 15) + z2 * (2.0 / 17));
+    const flm_pack high = 0.222228638058459 + z * 0.18140133630103855 + z2 * 0.16622647408246952;
+    const flm_pack series = 2 + z * 0.6666666666666206 +
+                            z2 * (0.4000000001126361 + z * 0.2857142412254174) + z2 * z2 * high;
 #endif
-    const flm_pack series = 2 + z * (2.0 / 3) + z2 * (2.0 / 5 + z * (2.0 / 7) + z2 * tail);
-    const flm_pack regular = flm_pack_choose(x < INFINITY, whole * M_LN2 + s * series, x);
-    return flm_pack_choose(x > 0, regular,
-                           flm_pack_choose(x == 0, flm_pack_of(-INFINITY), flm_pack_of(NAN)));
+    /* The series is finite for any x, so this term decides at 0, at infinity and for NaN. */
+    const flm_pack special = flm_pack_choose(x == 0, flm_pack_of(-INFINITY), flm_pack_of(NAN));
+    const flm_pack regular = flm_pack_choose(x == INFINITY, x, whole * M_LN2);
+    return s * series + flm_pack_choose(x > 0, regular, special);
 }
 
 /* The rest are rare in cell models, and go through the compiler's or libm's vector versions. */
