@@ -93,6 +93,7 @@ TEST(the_first_format_still_opens_and_all_but_the_tissue_may_change) {
     const char *path = test_source("tests/cardiac/format-1.checkpoint");
     flm_monodomain_options options = explicit_steps;
     options.step = 0.05;
+    options.tables = 2; /* as when the file was written, whatever the device */
     flm_monodomain *fresh = started(quick_cable(options));
     assert_ok(flm_monodomain_advance(fresh, 123));
     options = (flm_monodomain_options){.precision = FLM_SINGLE, .step = 0.025, .beats = 3};
