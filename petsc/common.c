@@ -22,8 +22,8 @@ PetscErrorCode flm_petsc_check(flm_status status) {
 flm_status flm_petsc_status(PetscErrorCode code) {
     if (!code) return FLM_OK;
     const char *kind = NULL;
-    char *cause = NULL;
-    (void)PetscErrorMessage(code, &kind, &cause);
+    const char *cause = NULL; /* whose type differs among releases */
+    (void)PetscErrorMessage(code, &kind, (void *)&cause);
     const bool bad_option = code == PETSC_ERR_ARG_UNKNOWN_TYPE ||
                             code == PETSC_ERR_ARG_OUTOFRANGE || code == PETSC_ERR_USER_INPUT;
     return flm_fail(bad_option ? FLM_ERROR_ARGUMENT : FLM_ERROR_EXTERNAL, "PETSc: %s",

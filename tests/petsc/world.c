@@ -16,7 +16,7 @@ void test_check_petsc_failure(PetscErrorCode code, const char *part) {
     char *message;
     assert_petsc(PetscPopErrorHandler());
     assert_int_not_equal(code, 0);
-    assert_petsc(PetscErrorMessage(code, NULL, &message));
+    assert_petsc(PetscErrorMessage(code, NULL, (void *)&message));
     assert_contains(message, part);
 }
 
