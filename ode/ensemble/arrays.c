@@ -61,8 +61,8 @@ static flm_status allocate(flm_ensemble *ensemble, flm_ensemble_array array, int
         return flm_fail(FLM_ERROR_MEMORY, "FLM_ARRAY_%s would have %.3g values", names[array],
                         needed);
     const int64_t bytes = width * made.table.stride * (int64_t)flm_value_size(ensemble, array);
-    /* Something must always be left for the batches of what does not fit. */
-    flm_status status = bytes <= ensemble->spare_bytes / 4 * 3
+    /* A quarter is left for the batches of what does not fit. */
+    flm_status status = !bytes || bytes <= ensemble->spare_bytes - ensemble->memory_limit / 4
                             ? flm_device_new(ensemble->context, NULL, bytes, &made.table.values)
                             : FLM_ERROR_MEMORY;
     if (!status) ensemble->spare_bytes -= bytes;

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { BUFFERS = 3, ALIGNMENT = 256 };
+enum { BUFFERS = 3, ALIGNMENT = 64 };
 
 /* Larger batches gain nothing, and pinned memory is scarce. */
 enum { GPU_BATCH_BYTES = 512 << 20, CPU_BATCH_BYTES = 16 << 20 };

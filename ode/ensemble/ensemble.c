@@ -50,7 +50,8 @@ static flm_status set_up(flm_ensemble *ensemble, const flm_ensemble_options *giv
                                          .accumulators = problem->accumulators};
     const int64_t most =
         context->gpu ? (context->memory_bytes - context->bytes) / 5 * 4 : INT64_MAX;
-    ensemble->spare_bytes = given->memory_limit ? given->memory_limit : most;
+    ensemble->spare_bytes = ensemble->memory_limit =
+        given->memory_limit ? given->memory_limit : most;
 
     const int widths[] = {[FLM_ARRAY_STATE] = problem->states,
                           [FLM_ARRAY_PARAMETERS] = problem->parameters,

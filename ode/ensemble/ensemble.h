@@ -27,7 +27,7 @@ struct flm_ensemble {
     flm_problem problem;
     flm_ensemble_info info;
     flm_array arrays[FLM_ARRAYS];
-    int64_t spare_bytes; /* of device memory, within the limit */
+    int64_t memory_limit, spare_bytes; /* of device memory */
     real *shared;
 
     /* What the last solve used, which the next one can often use again. */

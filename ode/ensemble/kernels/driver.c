@@ -37,10 +37,11 @@ FLM_INLINE void flm_reset(const flm_solve_arguments *args, flm_trajectories *s, 
     if (FLM_EVENTS) {
         s->events[l] = s->stalls[l] = s->passed[l] = 0;
         s->unarmed[l] = true;
-        s->event_time[l] = NAN;
+        s->event_time[l] = s->t[l];
     }
     FLM_EACH (e, FLM_EVENTS) {
-        s->side[e][l] = s->band[e][l] = 0;
+        s->side[e][l] = 0;
+        s->band[e][l] = FLM_REAL_MIN;
         s->event_value[e][l] = NAN;
     }
     s->status[l] = isfinite(span) && span * args->order >= 0 ? FLM_RUNNING : FLM_OUTCOME_BAD_SPAN;
@@ -100,7 +101,7 @@ FLM_INLINE void flm_refresh(const flm_solve_arguments *args, flm_trajectories *s
     flm_copy_where(s->stale, s->f, f);
 #if FLM_ADAPTIVE
     flm_taint(t, f);
-    FLM_EACH_SLOT (l) flm_end_if(s->stale[l] & isnan(t[l]), s, l, FLM_OUTCOME_NOT_FINITE);
+    FLM_EACH_SLOT (l) flm_end_if((s->stale[l] != 0) & isnan(t[l]), s, l, FLM_OUTCOME_NOT_FINITE);
     if (flm_value(args->step) == 0 && flm_any_slot(s->fresh)) flm_find_first_steps(args, s, f);
 #endif
     FLM_EACH_SLOT (l) s->stale[l] = false;
@@ -145,6 +146,7 @@ FLM_INLINE void flm_advance(const flm_solve_arguments *args, flm_trajectories *s
 
 FLM_INLINE int flm_count_running(const flm_trajectories *s) {
     int count = 0;
+    FLM_NO_UNROLL
     FLM_EACH_SLOT_IN_TURN (l) count += flm_runs(s, l);
     return count;
 }

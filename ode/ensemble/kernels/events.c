@@ -26,10 +26,10 @@ FLM_INLINE void flm_arm_event(flm_trajectories *s, bool wanted, int e, real valu
     const real side = s->side[e][l];
     const real heading = flm_choose((ahead == value) | s->passed[l], side, flm_sign(ahead - value));
     const real seen = flm_choose(value == s->event_value[e][l], side, flm_sign(value));
-    s->side[e][l] =
-        flm_choose(wanted, flm_choose(fabs(value) <= s->band[e][l], heading, seen), side);
+    const bool at_zero = fabs(value) <= s->band[e][l];
+    s->side[e][l] = flm_choose(wanted, flm_choose(at_zero, heading, seen), side);
     s->event_value[e][l] = flm_choose(wanted, value, s->event_value[e][l]);
-    s->band[e][l] = flm_choose(wanted, 0, s->band[e][l]);
+    s->band[e][l] = flm_choose(wanted & !at_zero, 0, s->band[e][l]);
 }
 
 /* Finds the sides at the start of a solve, and after a hook. */
@@ -80,6 +80,7 @@ FLM_INLINE void flm_narrow(flm_trajectories *s, flm_step *step, flm_bracket *b, 
         b->high_values[e][l] = flm_choose(hit, value, b->high_values[e][l]);
         s->side[e][l] = flm_choose(miss, reached, side);
         s->event_value[e][l] = flm_choose(miss, value, s->event_value[e][l]);
+        s->band[e][l] = flm_choose(miss & (fabs(value) > s->band[e][l]), 0, s->band[e][l]);
     }
     b->low[l] = flm_choose(miss, b->theta[l], b->low[l]);
     b->high[l] = flm_choose(hit, b->theta[l], b->high[l]);
@@ -98,7 +99,9 @@ FLM_INLINE void flm_cut_steps(flm_trajectories *s, flm_step *step, const flm_bra
     FLM_EACH_SLOT (l) {
         step->fraction[l] = b->high[l];
         step->lands[l] &= b->high[l] == 1;
+        step->hovered[l] = false;
         FLM_EACH (e, FLM_EVENTS) {
+            step->hovered[l] |= step->fired[e][l] & (s->band[e][l] > 0);
             const real band = 4 * (fabs(s->event_value[e][l]) + fabs(b->high_values[e][l]));
             s->band[e][l] = flm_choose(step->fired[e][l], band, s->band[e][l]);
         }

@@ -39,6 +39,7 @@ enum { FLM_LONGEST_COAST = 1024 };
 /* How many steps every trajectory can take before one lands, saves or runs out of steps. */
 FLM_INLINE int flm_count_plain_steps(const flm_solve_arguments *args, const flm_trajectories *s) {
     int count = FLM_LONGEST_COAST;
+    FLM_NO_UNROLL
     FLM_EACH_SLOT_IN_TURN (l) {
         int own = s->planned[l] - 1 - s->taken[l];
         const int allowed = args->max_steps - s->accepted[l];

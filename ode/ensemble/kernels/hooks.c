@@ -2,7 +2,7 @@
 
 enum { FLM_AT_STEP, FLM_AT_STOP, FLM_AT_EVENT };
 
-/* More events than this in a row, with no time between them, will never end. */
+/* More events than this in a row that are lost in rounding will never end. */
 enum { FLM_MAX_STALLS = 4 + FLM_EVENTS };
 
 /* Copies one slot back from a hook where `wanted`, and returns whether that changed it. */
@@ -39,10 +39,22 @@ FLM_INLINE bool flm_run_hook(bool wanted, int kind, int index, flm_trajectories 
     return moved;
 }
 
+/* An event is lost in rounding if it follows the last one at once, or if its value never left zero.
+ * With both, it is not even known whether a ball is rising or falling. */
+FLM_INLINE bool flm_events_accumulate(flm_trajectories *s, const flm_step *step, int l) {
+    const real instant = 32 * FLM_EPSILON * flm_larger(fabs(s->t[l]), fabs(step->h[l]));
+    const bool at_once = fabs(s->t[l] - s->event_time[l]) <= instant;
+    s->stalls[l] = at_once || step->hovered[l] ? s->stalls[l] + 1 : 0;
+    s->event_time[l] = s->t[l];
+    return (at_once && step->hovered[l]) || s->stalls[l] > FLM_MAX_STALLS;
+}
+
 /* The hooks see the state just before the event. If they leave it alone, it goes on from just
  * after, so that the event does not fire again, in this solve or the next. */
 FLM_INLINE void flm_fire_events(const flm_solve_arguments *args, flm_trajectories *s,
                                 const flm_step *step, int l) {
+    flm_end_if(flm_events_accumulate(s, step, l), s, l, FLM_OUTCOME_EVENTS_ACCUMULATE);
+    if (!flm_runs(s, l)) return;
     bool moved = false;
     FLM_EACH (e, FLM_EVENTS) {
         if (!step->fired[e][l]) continue;
@@ -57,11 +69,6 @@ FLM_INLINE void flm_fire_events(const flm_solve_arguments *args, flm_trajectorie
     if (moved && FLM_SAVES_STEPS) flm_save_state(args, s, l);
     s->passed[l] = !moved;
     s->stale[l] = s->unarmed[l] = true;
-
-    const real instant = 32 * FLM_EPSILON * flm_larger(fabs(s->t[l]), fabs(step->h[l]));
-    s->stalls[l] = fabs(s->t[l] - s->event_time[l]) <= instant ? s->stalls[l] + 1 : 0;
-    s->event_time[l] = s->t[l];
-    flm_end_if(s->stalls[l] > FLM_MAX_STALLS, s, l, FLM_OUTCOME_EVENTS_ACCUMULATE);
 }
 
 FLM_INLINE bool flm_stop_is_due(const flm_solve_arguments *args, const flm_trajectories *s, int l) {

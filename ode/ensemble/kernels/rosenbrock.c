@@ -21,29 +21,30 @@ FLM_INLINE void flm_take_step(const flm_solve_arguments *args, flm_trajectories 
     flm_reals inverse_h;
     flm_states drift, y, coupled;
     flm_lu lu;
+    FLM_STAGES_OF(step, k);
     FLM_EACH_SLOT (l) inverse_h[l] = 1 / step->h[l];
     flm_stage_rates(s, step, 0, s->u, s->f);
     if (!FLM_AUTONOMOUS) flm_find_drift(s, step, drift);
     flm_factor_step(args, s, step, s->f, inverse_h, &lu);
 
-    flm_copy(step->k[0], s->f);
+    flm_copy(k[0], s->f);
     FLM_EACH (stage, FLM_STAGES) {
         if (stage) {
             FLM_EACH_ENTRY (i, l) {
-                y[i][l] = s->u[i][l] + flm_weigh(FLM_ROW(flm_a, stage), stage, step->k, i, l);
-                coupled[i][l] = flm_weigh(FLM_ROW(flm_coupling, stage), stage, step->k, i, l);
+                y[i][l] = s->u[i][l] + flm_weigh(FLM_ROW(flm_a, stage), stage, k, i, l);
+                coupled[i][l] = flm_weigh(FLM_ROW(flm_coupling, stage), stage, k, i, l);
             }
-            flm_stage_rates(s, step, flm_c[stage], y, step->k[stage]);
+            flm_stage_rates(s, step, flm_c[stage], y, k[stage]);
             flm_apply_mass(coupled);
-            FLM_EACH_ENTRY (i, l) step->k[stage][i][l] += inverse_h[l] * coupled[i][l];
+            FLM_EACH_ENTRY (i, l) k[stage][i][l] += inverse_h[l] * coupled[i][l];
         }
         if (!FLM_AUTONOMOUS && flm_d[stage] != 0) {
-            FLM_EACH_ENTRY (i, l) step->k[stage][i][l] += flm_d[stage] * drift[i][l];
+            FLM_EACH_ENTRY (i, l) k[stage][i][l] += flm_d[stage] * drift[i][l];
         }
-        flm_substitute(&lu, step->k[stage]);
+        flm_substitute(&lu, k[stage]);
     }
     FLM_EACH_ENTRY (i, l) {
-        step->next[i][l] = s->u[i][l] + flm_weigh(flm_b, FLM_STAGES, step->k, i, l);
-        step->error[i][l] = flm_weigh(flm_e, FLM_STAGES, step->k, i, l);
+        step->next[i][l] = s->u[i][l] + flm_weigh(flm_b, FLM_STAGES, k, i, l);
+        step->error[i][l] = flm_weigh(flm_e, FLM_STAGES, k, i, l);
     }
 }

@@ -24,7 +24,7 @@ typedef struct {
     flm_reals next_save;
 
     /* Of each event: its latest value, the side of zero that it counts as being on, and the size
-     * up to which the value is still the zero at which it just fired. */
+     * up to which the value is still the zero at which it last fired; 0 once it has left that. */
     flm_reals event_value[FLM_EVENT_ROOM], side[FLM_EVENT_ROOM], band[FLM_EVENT_ROOM];
     flm_reals event_time;
 
@@ -36,7 +36,7 @@ typedef struct {
     flm_integers at_edge; /* the rates may jump at t */
     flm_integers unarmed; /* the events' sides must be found again */
     flm_integers passed;  /* the latest event left the state as it was */
-    flm_integers stalls;  /* events in a row that took no time */
+    flm_integers stalls;  /* events in a row that could not be told from the one before */
     flm_integers offset;  /* of the trajectory from `first` */
 
     int64_t first; /* the team's first trajectory in the arrays */
@@ -53,7 +53,16 @@ typedef struct {
     flm_integers lands; /* on the target */
     flm_integers diverged, accepted, interrupted;
     flm_integers fired[FLM_EVENT_ROOM];
+    flm_integers hovered; /* an event fired without having left its band */
 } flm_step;
+
+/* Declares a stepper's stages. Those that no interpolant needs are local, so that a compiler can
+ * tell that they need not be stored. */
+#if FLM_EVENTS || FLM_SAVES_AT_TIMES
+#define FLM_STAGES_OF(step, name) flm_states *const name = (step)->k
+#else
+#define FLM_STAGES_OF(step, name) flm_states name[FLM_STAGES]
+#endif
 
 FLM_INLINE bool flm_runs(const flm_trajectories *s, int l) { return s->status[l] == FLM_RUNNING; }
 

@@ -59,6 +59,7 @@ FLM_INLINE void flm_prefetch(const void *start, int bytes) {
 
 FLM_INLINE bool flm_any_slot(const int flags[FLM_SLOTS]) {
     int any = 0;
+    FLM_NO_UNROLL /* or it is unrolled before it can be vectorised */
     for (int lane = 0; lane < FLM_LANES; lane++) any |= flags[lane];
     return any;
 }
