@@ -101,7 +101,12 @@ static flm_status run(const bench_row *row, const bench_settings *settings, benc
     flm_cells *cell = NULL;
     population all = {0};
     flm_status status = FLM_NEW(all.beat, info.states * PHASES);
-    if (!status) status = flm_cells_create(settings->context, model, &options, &cell);
+    /* A run for counting keeps the device to the steps that are counted. */
+    flm_context *host = NULL;
+    if (!status && settings->once)
+        status = flm_context_create(&(flm_context_options){.device = "cpu"}, &host);
+    if (!status) status = flm_cells_create(host ? host : settings->context, model, &options, &cell);
+    flm_context_destroy(host);
     if (!status) status = record_beat(cell, &info, all.beat, &result->check);
 
     const double start = flm_seconds();
