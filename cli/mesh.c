@@ -163,6 +163,27 @@ static flm_status info(int count, char **words) {
     return status;
 }
 
+/* Says what the other format will take differently. */
+static void explain_conversion(const flm_grid *grid, const char *in, const char *out, bool scaled) {
+    const flm_listener listener = {cli_notice, NULL};
+    if (!strcmp(flm_format_unit(in), flm_format_unit(out))) return;
+    if (!scaled)
+        flm_notify(
+            listener,
+            "the coordinates are unchanged, but by default %s is taken to be in %s and %s in "
+            "%s; --scale converts them",
+            in, flm_format_unit(in), out, flm_format_unit(out));
+    if (strcmp(flm_format_unit(out), "um") != 0) return; /* the rest is for openCARP */
+    bool lower = false, lost = false;
+    for (int32_t cell = 0; cell < grid->cell_count; cell++) lower |= !flm_cell_is_top(grid, cell);
+    for (int i = 0; i < grid->field_count; i++)
+        lost |= !flm_direction_name(grid->fields[i]) && strcmp(grid->fields[i]->name, "tag") != 0;
+    if (lower)
+        flm_notify(listener, "%s also has the cells of lower dimension, which conduct in openCARP",
+                   out);
+    if (lost) flm_notify(listener, "%s has no fields but the regions, fibres and sheets", out);
+}
+
 static flm_status convert(int count, char **words) {
     double scale = 1;
     int64_t refinements = 0;
@@ -179,12 +200,7 @@ static flm_status convert(int count, char **words) {
         flm_grid_read(in, &(flm_grid_read_options){.scale = scale, .notice = cli_notice}, &grid));
     flm_status status = refinements ? flm_grid_refine(grid, refinements, &refined) : FLM_OK;
     if (!status) status = flm_grid_write(refined ? refined : grid, out);
-    if (!status && scale == 1 && strcmp(flm_format_unit(in), flm_format_unit(out)) != 0)
-        flm_notify(
-            (flm_listener){cli_notice, NULL},
-            "the coordinates are unchanged, but by default %s is taken to be in %s and %s in "
-            "%s; --scale converts them",
-            in, flm_format_unit(in), out, flm_format_unit(out));
+    if (!status) explain_conversion(grid, in, out, scale != 1);
     flm_grid_destroy(grid);
     flm_grid_destroy(refined);
     return status;

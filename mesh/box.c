@@ -11,7 +11,7 @@ enum { CENTRE = 8, MAX_PIECES = 6 };
 /* The cells of one small box, by the corners of the reference hexahedron. */
 static const struct {
     int count;
-    int8_t corners[MAX_PIECES][FLM_MAX_CORNERS];
+    uint8_t corners[MAX_PIECES][FLM_MAX_CORNERS];
 } splits[FLM_SHAPE_COUNT] = {
     /* clang-format off */
     [FLM_LINE] = {1, {{0, 1}}},
@@ -54,6 +54,11 @@ static flm_status plan(const flm_box *box, lattice *layout) {
         layout->boxes[i] = present ? box->cells[i] : 1;
         layout->points[i] = layout->boxes[i] + present;
         cells *= (double)layout->boxes[i];
+        const double step = layout->box.size[i] / (double)layout->boxes[i];
+        if (present && step < fmax(1e-14 * fabs(box->corner[i]), 1e-30))
+            return flm_fail(FLM_ERROR_ARGUMENT,
+                            "cells of %g along %c, from %g on, would be lost to rounding", step,
+                            "xyz"[i], box -> corner[i]);
     }
     if (cells > INT32_MAX)
         return flm_fail(FLM_ERROR_LIMIT, "the box would have %.4g cells, and the limit is 2^31 - 1",

@@ -294,7 +294,7 @@ static void read_header(reader *file) {
     flm_scanner *scanner = &file->scanner;
     scanner->at += strspn(scanner->at, " \t\r\n");
     const flm_word first = flm_scan_line(scanner);
-    if (!strcasestr(strndupa(first.text, first.length), "vtk DataFile")) {
+    if (!memmem(first.text, first.length, "DataFile", strlen("DataFile"))) {
         scanner->at = first.text;
         flm_scan_unexpected(scanner, first, "'# vtk DataFile Version'");
     }

@@ -73,6 +73,8 @@ TEST(bad_boxes_are_refused) {
     assert_fails(flm_grid_box(&(flm_box){.cells = {2, 2}}, &grid), FLM_ERROR_ARGUMENT, "along y");
     assert_fails(flm_grid_box(&(flm_box){.cells = {2}, .size = {-1}}, &grid), FLM_ERROR_ARGUMENT,
                  "cannot be -1");
+    assert_fails(flm_grid_box(&(flm_box){.cells = {2}, .corner = {1e20}}, &grid),
+                 FLM_ERROR_ARGUMENT, "lost to rounding");
     const flm_box huge = {.shape = FLM_WEDGE, .cells = {INT32_MAX, INT32_MAX, INT32_MAX}};
     assert_fails(flm_grid_box(&huge, &grid), FLM_ERROR_LIMIT, "2^31");
     assert_null(grid);

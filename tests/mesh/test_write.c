@@ -111,6 +111,7 @@ TEST(a_locale_with_a_decimal_comma_changes_nothing) {
         test_command("localedef", "-i", "de_DE", "-f", "ISO-8859-1", test_path("comma"));
         setenv("LOCPATH", test_path(""), 1);
         setlocale(LC_ALL, "comma");
+        unsetenv("LOCPATH");
     }
     const bool comma = *localeconv()->decimal_point == ',';
     flm_grid *back = write_and_read(grid, "comma.msh"),
@@ -129,7 +130,8 @@ TEST(the_command_converts_and_describes) {
     const char *path = test_path("fine.pts");
     test_outcome run = test_command("fulmen", "mesh", "convert", test_sample_file("pair.vtu"), path,
                                     "--scale", "1000", "--refine", "1");
-    assert_true(run.status == 0 && !*run.err);
+    assert_int_equal(run.status, 0);
+    assert_contains(run.err, "has no fields but");
     run = test_command("fulmen", "mesh", "info", path, "--json");
     assert_true(run.status == 0 && !*run.err);
     assert_near(test_json_number(run.out, "measure"), 1.5e9, 1e-3);
@@ -143,6 +145,9 @@ TEST(the_command_converts_and_describes) {
     assert_contains(run.err, "is its unit um");
     assert_contains(test_command("fulmen", "mesh", "convert", path, test_path("fine.vtu")).err,
                     "--scale");
+    run = test_command("fulmen", "mesh", "convert", test_sample_file("pair-41.msh"),
+                       test_path("a.pts"));
+    assert_contains(run.err, "conduct in openCARP");
     run = test_command("fulmen", "mesh", "convert", path, test_path("fine.stl"));
     assert_true(run.status == 2 && !flm_file_exists(test_path("fine.stl")));
     assert_int_equal(test_command("fulmen", "mesh", "info", test_path("none.msh")).status, 2);

@@ -13,7 +13,7 @@ from typing import Any
 
 import meshio
 import numpy as np
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.util import numpy_support
 from vtkmodules.vtkCommonCore import vtkPoints, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkGenericCell, vtkUnstructuredGrid
 from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
@@ -21,6 +21,9 @@ from vtkmodules.vtkFiltersSources import vtkCellTypeSource
 from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 from vtkmodules.vtkIOLegacy import vtkDataSetWriter
 from vtkmodules.vtkIOXML import vtkXMLDataSetWriter, vtkXMLUnstructuredGridReader
+
+numpy_to_vtk: Any = numpy_support.numpy_to_vtk
+vtk_to_numpy: Any = numpy_support.vtk_to_numpy
 
 FULMEN = Path(sys.argv[1]) / "fulmen"
 SAMPLES = Path(__file__).resolve().parents[1] / "mesh" / "samples"
