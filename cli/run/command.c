@@ -95,9 +95,10 @@ static flm_status prepare(cli_run *run, const request *asked) {
 static flm_status open_outputs(cli_run *run) {
     const cli_output *output = &run->setup.output;
     FLM_TRY(cli_folder_open(&run->folder, output->every > 0, &run->notes));
-    if (!output->every) return FLM_OK;
-    return cli_frames_open(&run->frames, &run->folder, run->grid, output->states,
-                           cli_run_info(run).note, &run->notes);
+    if (output->every)
+        FLM_TRY(cli_frames_open(&run->frames, &run->folder, run->grid, output->states,
+                                cli_run_info(run).note, &run->notes));
+    return run->ranks->count > 1 ? cli_run_shelve_grid(run) : FLM_OK;
 }
 
 /* Writes what can still be written. The first cause remains the one to report. */
@@ -139,6 +140,7 @@ static int run_case(int count, char **words) {
     flm_monodomain_destroy(run.tissue);
     for (int i = 0; run.models && i < run.setup.tissue.count; i++) flm_model_destroy(run.models[i]);
     free(run.models);
+    if (run.shelf) fclose(run.shelf);
     flm_grid_destroy(run.grid);
     flm_context_destroy(run.context);
     flm_ranks_destroy(run.ranks);

@@ -116,6 +116,7 @@ static flm_status write_files(cli_run *run, cli_results *results, const flm_trac
     FLM_TRY(cli_tables_make(&run->setup.output, traces, results));
     FLM_TRY(cli_table_write(&results->probes, cli_path_join(folder, "probes.csv").text));
     FLM_TRY(cli_table_write(&results->ecg, cli_path_join(folder, "ecg.csv").text));
+    FLM_TRY(cli_run_unshelve_grid(run));
     FLM_TRY(write_activation(run, results->beats[0].nodes[FLM_MAP_ACTIVATION],
                              cli_path_join(folder, "activation.dat").text));
     FLM_TRY(write_maps(run, results, cli_path_join(folder, "maps.vtu").text));

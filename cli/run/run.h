@@ -11,6 +11,7 @@
 #include "src/linalg/ranks.h"
 
 #include <fulmen/monodomain.h>
+#include <stdio.h>
 
 typedef enum { CLI_COMPLETE, CLI_INTERRUPTED, CLI_FAILED } cli_ending;
 
@@ -23,6 +24,7 @@ typedef struct {
     flm_context *context;
     flm_model **models; /* of each entry of the tissue; NULL where it is not excitable */
     flm_grid *grid;     /* the whole, on the first rank */
+    FILE *shelf;        /* holds the grid in its place, while that is NULL */
     flm_monodomain *tissue;
     cli_notes notes;
     cli_folder folder;
@@ -56,6 +58,10 @@ flm_status cli_run_start_tissue(cli_run *run);
 
 /* Tells the user what each region and stimulus reaches, and warns. */
 void cli_run_check_tissue(cli_run *run);
+
+/* Put `grid` away into the work folder, and fetch it if it is away. For the first rank alone. */
+flm_status cli_run_shelve_grid(cli_run *run);
+flm_status cli_run_unshelve_grid(cli_run *run);
 
 /* Runs to the end, with frames, samples and checkpoints, and sets `ending`. */
 flm_status cli_run_loop(cli_run *run);

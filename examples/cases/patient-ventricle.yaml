@@ -14,4 +14,4 @@ tissue:
     conductivity: [0.2222, 0.06803]
 stimuli:
   - {name: apex, sphere: {centre: [73.8, 10.5, 5.8], radius: 6}, duration: 2, amplitude: 40}
-time: {end: 200, step: 0.05}
+time: {end: 180, step: 0.05}

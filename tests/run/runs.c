@@ -61,8 +61,8 @@ double *test_numbers(const char *path, int *count) {
 pid_t test_start(const char *const *words, const char *log) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
-                                     0600);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log,
+                                     O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0600);
     pid_t process;
     assert_int_equal(
         posix_spawn(&process, test_program("fulmen"), &files, NULL, (char **)words, environ), 0);

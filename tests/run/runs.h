@@ -33,7 +33,8 @@ pid_t test_start(const char *const *words, const char *log);
 /* Returns false if the process ends before the file is there. It is then left to be waited for. */
 bool test_await_file(pid_t process, const char *path);
 
-/* Returns the exit status, or 128 + n after signal n. */
+/* Sends the signal, unless it is 0, and waits. Returns the exit status, or 128 + n after signal n.
+ */
 int test_stop(pid_t process, int signal_number);
 
 #endif

@@ -59,6 +59,8 @@ TEST(a_wrong_file_gets_its_line_and_the_cause) {
         {SMALLEST "fibers: {}\n", "the nearest is 'fibres'"},
         {MESH TIME, "a.yaml:1: the key 'tissue' is missing"},
         {MESH TISSUE "time:\n\tend: 1\n", "indent with spaces"},
+        {"```yaml\n" SMALLEST "```\n", "remove the lines of ```"},
+        {MESH TISSUE "time:\n  end:\u00A010\n  step: 1\n", "no-break spaces"},
         {MESH TISSUE "time: {end: 10\n", "a.yaml:4: not valid YAML"},
         {MESH TISSUE "time:\n  end: 1,5\n",
          "a.yaml:4: time.end: expected a number with a decimal point"},

@@ -91,6 +91,24 @@ TEST(results_go_under_results_by_default_and_a_check_writes_none) {
     close(home);
 }
 
+TEST(a_terminal_gets_a_progress_line) {
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_true(terminal >= 0 && !grantpt(terminal) && !unlockpt(terminal));
+    const pid_t process =
+        test_start((const char *[]){"fulmen", "run", test_sheet_case(), "--set", "time.end=1",
+                                    "--out", test_path("terminal"), NULL},
+                   ptsname(terminal));
+    flm_text shown = {0};
+    char bytes[256];
+    for (ssize_t count; (count = read(terminal, bytes, sizeof bytes)) > 0;)
+        flm_text_append(&shown, bytes, count);
+    assert_int_equal(test_stop(process, 0), 0);
+    assert_contains(flm_text_string(&shown), "\r 10%  0.1 of 1 ms ");
+    assert_contains(flm_text_string(&shown), " left\033[K\r\033[Kfulmen: activated");
+    flm_text_free(&shown);
+    close(terminal);
+}
+
 TEST(names_stay_text) {
     assert_exits(test_run_case(test_sheet_case(), "a b/é;$(x)", "--set", "time.end=1", "--set",
                                "title=</title><script>x</script>", "--set",
@@ -206,6 +224,7 @@ int main(void) {
         cmocka_unit_test(the_files_agree_with_each_other),
         cmocka_unit_test(a_later_run_leaves_nothing_stale_and_spares_other_files),
         cmocka_unit_test(results_go_under_results_by_default_and_a_check_writes_none),
+        cmocka_unit_test(a_terminal_gets_a_progress_line),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(a_train_and_its_premature_pulse_give_a_map_each),
         cmocka_unit_test(scar_blocks_and_initial_values_excite),

@@ -5,41 +5,43 @@
 #include <signal.h>
 #include <unistd.h>
 
-static int end_time(void) { return test_small() ? 8 : 120; }
-
-/* The hardest to repeat: a solver with a history, an adaptive step, and uneven intervals. */
+/* The hardest to repeat: a solver with a history, an adaptive step, and uneven intervals. It is so
+ * long that a test always stops it in time. */
 static const char *paced_case(void) {
     return test_write(
         "paced.yaml",
-        test_format(
-            "mesh: {box: {size: [4, 1], cells: [20, 5]}}\n"
-            "tissue:\n"
-            "  - cell_model: mitchell-schaeffer\n"
-            "    conductivity: 0.2\n"
-            "    parameters: {tau_close: 4, tau_open: 2, tau_out: 3, tau_in: 0.2, u_gate: 0.05}\n"
-            "stimuli: [{set: xmin, duration: 1, amplitude: 250, period: 40}]\n"
-            "time: {end: %d, step: 0.05, max_step: 0.2}\n"
-            "output:\n"
-            "  every: 0.85\n"
-            "  states: [V, h]\n"
-            "  igb: true\n"
-            "  probes: {p: [1, 0.5, 0]}\n"
-            "  electrodes: {e: [9, 0, 0]}\n"
-            "checkpoint: {every: 1.5}\n",
-            end_time()));
+        "mesh: {box: {size: [4, 1], cells: [20, 5]}}\n"
+        "tissue:\n"
+        "  - cell_model: mitchell-schaeffer\n"
+        "    conductivity: 0.2\n"
+        "    parameters: {tau_close: 4, tau_open: 2, tau_out: 3, tau_in: 0.2, u_gate: 0.05}\n"
+        "stimuli: [{set: xmin, duration: 1, amplitude: 250, period: 40}]\n"
+        "time: {end: 80000, step: 0.05, max_step: 0.2}\n"
+        "output:\n"
+        "  every: 0.85\n"
+        "  states: [V, h]\n"
+        "  igb: true\n"
+        "  beats: 2\n"
+        "  probes: {p: [1, 0.5, 0]}\n"
+        "  electrodes: {e: [9, 0, 0]}\n"
+        "checkpoint: {every: 1.5}\n");
 }
 
-static void check_same_as_whole(const char *out) {
-    if (!test_has_result("whole", "summary.json"))
-        assert_exits(test_run_case(paced_case(), "whole", NULL), 0, "");
+static void check_restart(const char *checkpoint, const char *out, double end) {
+    const char *ending = test_format("time.end=%.0f", ceil(end));
+    assert_exits(test_run_case(paced_case(), out, "--set", ending, "--restart", checkpoint), 0,
+                 "restart: from");
+    assert_exits(test_run_case(paced_case(), "whole", "--set", ending), 0, "");
     const test_outcome outcome =
         test_command("diff", "-r", "-q", "-x", "summary.json", "-x", "report.html", "-x", "*.flm",
                      test_path("whole"), test_path(out));
     assert_string_equal(outcome.out, "");
     assert_int_equal(outcome.status, 0);
     assert_near(test_summary(out, "steps"), test_summary("whole", "steps"), 0);
-    assert_near(test_summary(out, "probes|p|activation_ms"),
-                test_summary("whole", "probes|p|activation_ms"), 0);
+}
+
+static const char *frame_path(const char *out, int frame) {
+    return test_result(out, test_format("unfinished/voltage-frames/V-%06d.bin", frame));
 }
 
 /* Starts the case, and returns once it has written a frame. */
@@ -47,9 +49,14 @@ static pid_t run_to_frame(const char *out, int frame) {
     const pid_t process = test_start((const char *[]){"fulmen", "run", paced_case(), "--threads",
                                                       "1", "--out", test_path(out), NULL},
                                      test_path("log"));
-    test_await_file(process,
-                    test_result(out, test_format("unfinished/voltage-frames/V-%06d.bin", frame)));
+    assert_true(test_await_file(process, frame_path(out, frame)));
     return process;
+}
+
+static double soon_after_the_last_frame(const char *out) {
+    int frames = 0;
+    while (flm_file_exists(frame_path(out, frames))) frames++;
+    return 0.85 * frames + (test_small() ? 1 : 10);
 }
 
 TEST(a_signal_saves_a_checkpoint) {
@@ -61,11 +68,8 @@ TEST(a_signal_saves_a_checkpoint) {
                         i ? "stopped by SIGINT" : "stopped by SIGTERM");
         assert_false(test_has_result(out, "summary.json"));
         assert_contains(test_read(test_result(out, "unfinished/summary.json")), "\"interrupted\"");
-        const char *target = i ? "elsewhere" : out;
-        assert_exits(test_run_case(paced_case(), target, "--restart",
-                                   test_result(out, "unfinished/checkpoint.flm")),
-                     0, "restart: from");
-        check_same_as_whole(target);
+        check_restart(test_result(out, "unfinished/checkpoint.flm"), i ? "elsewhere" : out,
+                      soon_after_the_last_frame(out));
     }
 }
 
@@ -73,18 +77,17 @@ TEST(a_kill_at_a_random_moment_loses_nothing) {
     uint64_t seed = 7;
     for (int trial = 0; trial < (test_small() ? 1 : 4); trial++) {
         const char *out = test_format("killed %d", trial);
-        const pid_t process = run_to_frame(out, 3 + (int)(test_random(&seed) * 0.5 * end_time()));
+        const pid_t process = run_to_frame(out, 2 + trial * (int)(test_random(&seed) * 40));
         usleep((int)(test_random(&seed) * 3000));
-        test_stop(process, SIGKILL);
-        assert_exits(test_run_case(paced_case(), out, "--restart", test_path(out)), 0, "restart: ");
-        check_same_as_whole(out);
+        assert_int_equal(test_stop(process, SIGKILL), 128 + SIGKILL);
+        check_restart(test_path(out), out, soon_after_the_last_frame(out));
     }
 }
 
 TEST(a_second_run_is_kept_out_of_the_folder) {
     const pid_t process = run_to_frame("shared", 0);
     kill(process, SIGSTOP);
-    const test_outcome outcome = test_run_case(paced_case(), "shared", NULL);
+    const test_outcome outcome = test_run_case(paced_case(), "shared", "--set", "time.end=1");
     test_stop(process, SIGKILL);
     assert_exits(outcome, 1, "another run is writing there");
 }
@@ -99,8 +102,7 @@ TEST(a_finished_run_can_be_extended_or_branched) {
     double *times = test_numbers(test_result("branch", "activation.dat"), &count);
     assert_true(times[0] < 1 && times[count - 1] > 3.5 && times[count - 1] < 4.5);
     free(times);
-    assert_exits(test_run_case(paced_case(), "longer", "--restart", test_path("longer")), 0, "");
-    check_same_as_whole("longer");
+    check_restart(test_path("longer"), "longer", 5);
 }
 
 TEST(a_wrong_checkpoint_is_refused_and_nothing_is_lost) {

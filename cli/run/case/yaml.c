@@ -132,6 +132,17 @@ typedef struct {
     int64_t anchor_count, anchor_capacity;
 } reader;
 
+/* What editors and web pages slip into a file, and libyaml's messages do not name. */
+static const char *likely_cause(const char *text, size_t length) {
+    static const char *const causes[][2] = {
+        {"```", "; remove the lines of ```"},
+        {"\u00A0", "; replace the no-break spaces (U+00A0) by plain ones"},
+        {"\t", "; indent with spaces, not tabs"}};
+    for (int i = 0; i < FLM_LENGTH(causes); i++)
+        if (memmem(text, length, causes[i][0], strlen(causes[i][0]))) return causes[i][1];
+    return "";
+}
+
 static flm_status syntax_error(reader *self, const char *text, size_t length) {
     const yaml_parser_t *parser = &self->parser;
     if (parser->error == YAML_READER_ERROR) {
@@ -147,7 +158,7 @@ static flm_status syntax_error(reader *self, const char *text, size_t length) {
         flm_format(context, sizeof context, " %s from line %d", parser->context,
                    (int)parser->context_mark.line + 1);
     return flm_fail(FLM_ERROR_INPUT, "not valid YAML: %s%s%s", parser->problem, context,
-                    memchr(text, '\t', length) ? "; indent with spaces, not tabs" : "");
+                    likely_cause(text, length));
 }
 
 /* A syntax error gets its message at the end, from the parser's state. */

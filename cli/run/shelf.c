@@ -1,0 +1,40 @@
+/* On many ranks the whole grid would be most of the first one's memory, though only the results
+ * need it. During the time loop it waits in a file that has no name. */
+#include "cli/run/run.h"
+
+#include "mesh/parcel.h"
+#include "src/core/memory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static flm_status cannot_keep(const cli_run *run) {
+    return flm_fail(FLM_ERROR_OUTPUT, "%s: cannot keep the mesh there: %s", run->folder.work.text,
+                    strerror(errno));
+}
+
+flm_status cli_run_shelve_grid(cli_run *run) {
+    const cli_path path = cli_path_join(run->folder.work.text, "mesh.partial");
+    if (!(run->shelf = fopen(path.text, "w+be")) || unlink(path.text)) return cannot_keep(run);
+    char *bytes;
+    int64_t size;
+    FLM_TRY(flm_parcel_pack(run->grid, &bytes, &size));
+    const bool written = fwrite(bytes, size, 1, run->shelf) == 1 && !fflush(run->shelf);
+    free(bytes);
+    if (!written) return cannot_keep(run);
+    flm_grid_destroy(run->grid);
+    run->grid = NULL;
+    return FLM_OK;
+}
+
+flm_status cli_run_unshelve_grid(cli_run *run) {
+    if (run->grid) return FLM_OK;
+    const int64_t size = ftello(run->shelf);
+    char *bytes;
+    FLM_TRY(FLM_NEW(bytes, size));
+    const bool read = !fseeko(run->shelf, 0, SEEK_SET) && fread(bytes, size, 1, run->shelf) == 1;
+    const flm_status status = read ? flm_parcel_unpack(bytes, &run->grid) : cannot_keep(run);
+    free(bytes);
+    return status;
+}
