@@ -13,7 +13,8 @@ struct flm_pass_kernel {
     flm_scratch scratch;
     int64_t cell_bytes;
     int workers;
-    int term_count, terms[FLM_PASS_TERMS];
+ bool makes_matrix;
+ int term_count, terms[FLM_PASS_TERMS];
     int input_count;
     const flm_coefficient *inputs[FLM_PASS_INPUTS];
     flm_pass_kernel *next;
@@ -69,6 +70,7 @@ static flm_status size_launch(const flm_plan *plan, flm_pass_kernel *made) {
     made->scratch = plan->scratch;
     made->cell_bytes = plan->scratch_bytes / (context->gpu ? 1 : plan->lanes);
     made->workers = plan->workers;
+ made->makes_matrix = plan->job.matrix;
     if (plan->scratch == FLM_SCRATCH_GLOBAL)
         FLM_TRY(flm_device_allocate(context, made->launch.teams * team_bytes,
                                     &made->arguments.scratch));
@@ -201,6 +203,16 @@ static flm_status launch(flm_operator *op, flm_pass *pass, flm_pass_kernel *kern
     return arguments->sums ? add_integral(op->context, kernel, &call->integral) : FLM_OK;
 }
 
+/* The first pass that adds to the matrix zeroes it as it goes, if it can. */
+static flm_status see_to_zeroing(flm_operator *op, const flm_pass *pass, flm_pass_kernel *kernel, real **stale) {
+    kernel->arguments.team_rows = NULL;
+    real *matrix = *stale;
+    if (!matrix || !kernel->makes_matrix) return FLM_OK;
+    *stale = NULL;
+    if (kernel->job.sink == FLM_SINK_OWNER) kernel->arguments.team_rows = pass->team_rows;
+    return kernel->arguments.team_rows ? FLM_OK : flm_operator_zero(op, matrix, NULL);
+}
+
 flm_status flm_launch_passes(flm_operator *op, flm_call *call, const flm_storage *storage) {
     FLM_TRY(flm_operator_need_passes(op));
     const bool atomic = op->options.strategy == FLM_STRATEGY_ATOMIC;
@@ -210,12 +222,15 @@ flm_status flm_launch_passes(flm_operator *op, flm_call *call, const flm_storage
                          .sink = storage || call->product == FLM_MAKE_INTEGRAL ? FLM_SINK_STORED
                                  : atomic                                      ? FLM_SINK_ATOMIC
                                                                                : FLM_SINK_OWNER};
+    real *stale = storage ? NULL : call->matrix;
+    if (!storage) FLM_TRY(flm_operator_zero(op, NULL, call->vector));
     int32_t most_cells = 0;
     for (int64_t i = 0; i < op->passes.count; i++) {
         flm_pass *pass = &op->passes.items[i];
         flm_pass_kernel *kernel;
         FLM_TRY(find_kernel(op, pass, job, &kernel));
         if (!kernel->term_count) continue;
+ FLM_TRY(see_to_zeroing(op, pass, kernel, &stale));
         FLM_TRY(launch(op, pass, kernel, call,
                        storage ? storage[pass->domain - op->space->domains]
                                : (flm_storage){call->matrix, call->vector}));
@@ -224,7 +239,5 @@ flm_status flm_launch_passes(flm_operator *op, flm_call *call, const flm_storage
         op->latest = (flm_operator_info){.scratch = kernel->scratch,
                                          .scratch_bytes = kernel->cell_bytes,
                                          .threads_per_cell = kernel->workers,
-                                         .kernel = kernel->kernel.info};
-    }
-    return FLM_OK;
+                                         .kernel = kernel->kernel.info}; } return flm_operator_zero(op, stale, NULL);
 }

@@ -9,7 +9,7 @@ typedef struct {
     flm_product product;
     double time, sign; /* the vector gets `sign` times the residual */
     const real *state, *operand;
-    real *matrix, *vector; /* added to */
+    real *matrix, *vector; /* overwritten */
     double integral;       /* added to */
 } flm_call;
 
@@ -18,8 +18,8 @@ typedef struct {
     real *matrices, *vectors;
 } flm_storage;
 
-/* Adds to the call's arrays. With `storage`, one for each subdomain, it adds to that instead, and
- * the call's matrix only says whether matrices are wanted. */
+/* Fills the call's arrays. With `storage`, one for each subdomain, it adds to that instead, and the
+ * call's matrix only says whether matrices are wanted. */
 flm_status flm_launch_passes(flm_operator *op, flm_call *call, const flm_storage *storage);
 
 void flm_pass_kernels_free(flm_pass_kernel *kernels, flm_context *context);

@@ -10,8 +10,9 @@ static void forget_owners(flm_pass *pass) {
     free(pass->owners);
     free(pass->visit_offsets);
     free(pass->visits);
+ free(pass->team_rows);
     pass->owners = NULL;
-    pass->visit_offsets = pass->visits = NULL;
+    pass->visit_offsets = pass->visits = pass->team_rows = NULL;
 }
 
 static void free_pass(flm_pass *pass, flm_context *context) {
@@ -174,14 +175,10 @@ static flm_status sort_visits(flm_pass *pass, int teams, const visit_list *visit
     return FLM_OK;
 }
 
-flm_status flm_pass_need_owners(flm_pass *pass, const flm_space *space, int lanes) {
+static flm_status share_dofs(flm_pass *pass, int32_t dofs, int teams, int lanes) {
     const int64_t batches = flm_divide_up(pass->count, lanes);
-    const int teams =
-        (int)FLM_MIN(FLM_MIN(space->context->threads, MOST_TEAMS), batches / LEAST_TEAM_BATCHES);
-    if (teams <= 1) pass->teams = 1;
-    if (pass->teams) return FLM_OK;
-    FLM_TRY(FLM_NEW(pass->owners, space->dofs->count));
-    memset(pass->owners, 0xFF, space->dofs->count * sizeof *pass->owners);
+    FLM_TRY(FLM_NEW(pass->owners, dofs));
+    memset(pass->owners, 0xFF, dofs * sizeof *pass->owners);
     visit_list visits = {0};
     flm_status status = FLM_OK;
     for (int team = 0; team < teams; team++) {
@@ -192,6 +189,30 @@ flm_status flm_pass_need_owners(flm_pass *pass, const flm_space *space, int lane
     }
     if (!status) status = sort_visits(pass, teams, &visits);
     free(visits.items);
+    return status;
+}
+
+/* Dofs that are numbered as the cells meet them fall into runs. */
+static flm_status find_team_rows(flm_pass *pass, int32_t dofs, int teams) {
+    int32_t starts[MOST_TEAMS + 1] = {0};
+    int team = 0;
+    for (int32_t dof = 0; pass->owners && dof < dofs; dof++) {
+        const int owner = pass->owners[dof];
+        if (owner < team) return FLM_OK;
+        while (owner != NO_OWNER && team < owner) starts[++team] = dof;
+    }
+    while (team < teams) starts[++team] = dofs;
+    FLM_TRY(FLM_NEW(pass->team_rows, teams + 1));
+    memcpy(pass->team_rows, starts, (teams + 1) * sizeof *starts);
+    return FLM_OK;
+}
+
+flm_status flm_pass_need_owners(flm_pass *pass, const flm_space *space, int lanes) {
+    if (pass->teams) return FLM_OK;
+    const int most = FLM_MIN(space->context->threads, MOST_TEAMS);
+    const int teams = FLM_MAX(FLM_MIN(most, pass->count / lanes / LEAST_TEAM_BATCHES), 1);
+    flm_status status = teams > 1 ? share_dofs(pass, space->dofs->count, teams, lanes) : FLM_OK;
+    if (!status && !pass->host_places) status = find_team_rows(pass, space->dofs->count, teams);
     if (status)
         forget_owners(pass);
     else

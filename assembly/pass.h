@@ -25,6 +25,7 @@ typedef struct {
     int teams;
     uint16_t *owners;
     int32_t *visit_offsets, *visits;
+    int32_t *team_rows; /* NULL unless each team owns a run of rows, and the pass has all cells */
 
     bool checked; /* for tangled cells */
     flm_pass_kernel *kernels;

@@ -81,7 +81,8 @@ static flm_status add_fields(flm_plan *plan) {
         plan->components += field->components;
         plan->rows += field->components * field->basis.sites;
         plan->most_sites = FLM_MAX(plan->most_sites, field->basis.sites);
-        plan->decoupled |= (fields & ~dofs->fields[f].couples) != 0;
+        plan->order = FLM_MAX(plan->order, host->bases[f]->order);
+ plan->decoupled |= (fields & ~dofs->fields[f].couples) != 0;
     }
     return FLM_OK;
 }

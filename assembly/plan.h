@@ -74,7 +74,7 @@ typedef struct {
 
     flm_tables tables;
     flm_plan_function coordinates;
-    int field_count, components, rows, most_sites;
+    int field_count, components, rows, most_sites, order;
     flm_plan_function fields[FLM_MAX_FIELDS];
 
     /* The given parts are the inputs, and their values come first. */

@@ -11,11 +11,11 @@
 flm_status flm_storage_clear(flm_storage **storage, flm_operator *op, bool matrices, bool vectors);
 void flm_storage_free(flm_storage *storage, const flm_space *space);
 
-/* Adds to whichever of the global matrix and the global vector is not NULL. */
+/* Overwrites whichever of the global matrix and the global vector is not NULL. */
 flm_status flm_storage_sum(const flm_storage *storage, flm_operator *op, real *matrix,
                            real *vector);
 
-/* y += A x, or if x is NULL the diagonal of A. */
+/* y = A x, or if x is NULL the diagonal of A. */
 flm_status flm_storage_apply(const flm_storage *storage, flm_operator *op, const real *x, real *y);
 
 #endif

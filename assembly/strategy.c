@@ -67,7 +67,8 @@ static void count_products(const flm_plan *plan, int64_t *of_one, int64_t *of_al
     const int64_t matrix =
         plan->sizes[FLM_AREA_MATRIX] ? plan->most_sites * plan->most_sites * points * dimension : 0;
     const int64_t blocks = plan->components * (plan->componentwise ? 1 : plan->components);
-    *of_one = FLM_MAX(vector, matrix);
+    /* A cubic basis has so many distinct values that gcc's combiner takes seconds over them. */
+    *of_one = FLM_MAX(vector, matrix) * (!by_axes && plan->order > 2 ? 8 : 1);
     *of_all = (plan->components + plan->input_components / 3) * vector + blocks * matrix +
               plan->sizes[FLM_AREA_G] * dimension;
 }

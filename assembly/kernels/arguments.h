@@ -63,6 +63,8 @@ typedef struct {
      * outside its own run that touch its dofs. */
     const uint16_t *owners;
     const int32_t *visit_offsets, *visits;
+    /* Not NULL if the launch itself zeroes the matrix: the first row of each team, and the end. */
+    const int32_t *team_rows;
 } flm_cell_arguments;
 
 #endif

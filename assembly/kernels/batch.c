@@ -105,8 +105,14 @@ typedef struct {
     flm_pack stages[FLM_SIZE_STAGES]; /* of a sum factorisation that workers share */
 } flm_scratch;
 
+/* The nonzeros that a team has yet to zero. */
+typedef struct {
+    int32_t first, end;
+} flm_stale;
+
 typedef struct {
     const flm_cell_arguments *args;
+    flm_stale *stale;
     flm_scratch *scratch;
     int worker, team;
     int64_t first;         /* item */

@@ -28,7 +28,8 @@ FLM_INLINE void flm_set_entry(const flm_batch *batch, flm_matrix_block block, in
 }
 
 FLM_INLINE void flm_make_row(const flm_batch *batch, flm_matrix_block block, int a) {
-    const int first = FLM_SYMMETRIC && FLM_COMPONENTS_UNROLLED && block.c == block.d ? a : 0;
+    const bool mirrored = FLM_COMPONENTWISE || (FLM_COMPONENTS_UNROLLED && block.c == block.d);
+ const int first = FLM_SYMMETRIC && FLM_SITES_UNROLLED && mirrored ? a : 0;
     flm_pack row[FLM_MOST_SITES];
     FLM_UNROLLED (b, 0, block.trial->sites) row[b] = FLM_EMPTY_SUM;
     FLM_BY_SITES
