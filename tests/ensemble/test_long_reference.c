@@ -40,8 +40,11 @@ static void check_problem(const problem *p, flm_method method) {
         int rows = 0;
         for (; HAS("%s|t|%d", place, rows); rows++) times[rows] = NUMBER("%s|t|%d", place, rows);
         flm_ensemble *ensemble = load_case(p, place);
-        solve(ensemble, method, .end = times[rows - 1], .save_times = times,
-              .save_time_count = rows, .relative_tolerance = p->relative_tolerance,
+        /* Its interpolant is two orders below its steps. */
+        const int stops = method == FLM_KVAERNO5 ? rows : 0;
+        solve(ensemble, method, .stop_times = stops ? times : NULL, .stop_time_count = stops,
+              .end = times[rows - 1], .save_times = times, .save_time_count = rows,
+              .relative_tolerance = p->relative_tolerance,
               .absolute_tolerance = p->absolute_tolerance);
         assert_ok(flm_ensemble_check(ensemble));
         const double *u = values_of(ensemble, FLM_ARRAY_SAVED_STATES);
