@@ -12,6 +12,24 @@ static double implicit_share(const flm_monodomain *monodomain) {
     return monodomain->options.diffusion == FLM_DIFFUSION_CRANK_NICOLSON ? 0.5 : 1;
 }
 
+/* A solve gives a small change of V to a few digits, so single precision serves a run in double
+ * too, and halves the memory that the solver streams through. That ends where a sliver's stiffness
+ * would round its mass away. */
+flm_status flm_diffusion_choose_precision(flm_monodomain *monodomain) {
+    const flm_monodomain_options *options = &monodomain->options;
+    const flm_setup *setup = &monodomain->setup;
+    double ratio = 0;
+    for (int32_t row = 0; row < monodomain->owned; row++)
+        for (int32_t k = setup->offsets[row]; k < setup->offsets[row + 1]; k++)
+            if (setup->columns[k] == row)
+                ratio = fmax(ratio, options->max_step * setup->stiffness[k] / setup->mass[k]);
+    FLM_TRY(flm_tissue_reduce(monodomain, FLM_OK, FLM_MAXIMUM, &ratio, 1));
+    const bool single_serves =
+        options->linear == FLM_LINEAR_CG && options->tolerance >= 1e-4 && ratio < 1e4;
+    monodomain->diffusion.precision = single_serves ? FLM_SINGLE : options->precision;
+    return FLM_OK;
+}
+
 /* Takes over the pattern's arrays. */
 static flm_status create_matrix(const flm_monodomain *monodomain, flm_precision precision,
                                 int32_t *offsets, int32_t *columns, const double *values,
@@ -65,7 +83,7 @@ static flm_status create_coupling(flm_monodomain *monodomain) {
 
 static flm_status create_vector(const flm_monodomain *monodomain, int32_t size,
                                 const double *values, flm_vector **vector) {
-    FLM_TRY(flm_vector_create(monodomain->context, flm_solver_precision(monodomain), size, vector));
+    FLM_TRY(flm_vector_create(monodomain->context, monodomain->diffusion.precision, size, vector));
     return values ? flm_vector_set(*vector, values) : FLM_OK;
 }
 
@@ -91,14 +109,17 @@ static flm_status create_system(flm_monodomain *monodomain) {
     FLM_TRY(create_vector(monodomain, entries, setup->stiffness, &diffusion->stiffness));
     int32_t *offsets = setup->offsets, *columns = setup->columns;
     setup->offsets = setup->columns = NULL;
-    FLM_TRY(create_matrix(monodomain, flm_solver_precision(monodomain), offsets, columns,
+    FLM_TRY(create_matrix(monodomain, monodomain->diffusion.precision, offsets, columns,
                           setup->mass, &diffusion->matrix));
-    FLM_TRY(combine(monodomain, 1));
-    if (monodomain->longest_span > 1) return FLM_OK;
+    return combine(monodomain, 1);
+}
+
+static void release_system(flm_diffusion_step *diffusion) {
+    flm_matrix_destroy(diffusion->matrix);
     flm_vector_destroy(diffusion->mass);
     flm_vector_destroy(diffusion->stiffness);
+    diffusion->matrix = NULL;
     diffusion->mass = diffusion->stiffness = NULL;
-    return FLM_OK;
 }
 
 flm_status flm_diffusion_start(flm_monodomain *monodomain) {
@@ -112,10 +133,14 @@ flm_status flm_diffusion_start(flm_monodomain *monodomain) {
                                       .tolerance = monodomain->options.tolerance,
                                       .floor = negligible,
                                       .max_iterations = MAX_ITERATIONS,
+                                      .constant = monodomain->longest_span == 1,
                                       .fused_product = monodomain->options.fused_product};
-    if (monodomain->options.linear == FLM_LINEAR_PETSC)
-        return monodomain->ranks->create_solver(&system, &monodomain->diffusion.solver);
-    return flm_cg_create(&system, &monodomain->diffusion.solver);
+    flm_linear_solver **solver = &monodomain->diffusion.solver;
+    FLM_TRY(monodomain->options.linear == FLM_LINEAR_PETSC
+                ? monodomain->ranks->create_solver(&system, solver)
+                : flm_cg_create(&system, solver));
+    if (system.constant) release_system(&monodomain->diffusion);
+    return FLM_OK;
 }
 
 /* The weight of an earlier increment in the guess: the rate of diffusion is extrapolated by a
@@ -159,9 +184,7 @@ flm_status flm_diffusion_solve(flm_monodomain *monodomain, const flm_vector *vol
 void flm_diffusion_destroy(flm_monodomain *monodomain) {
     flm_diffusion_step *diffusion = &monodomain->diffusion;
     if (diffusion->solver) diffusion->solver->destroy(diffusion->solver);
-    flm_matrix_destroy(diffusion->matrix);
-    flm_vector_destroy(diffusion->mass);
-    flm_vector_destroy(diffusion->stiffness);
+    release_system(diffusion);
     flm_vector_destroy(diffusion->right_side);
     for (int i = 0; i < FLM_HISTORY; i++) flm_vector_destroy(diffusion->increments[i]);
     flm_slices_destroy(monodomain->context, &diffusion->coupling);

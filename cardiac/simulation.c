@@ -4,6 +4,8 @@
 #include "src/core/clock.h"
 #include "src/linalg/slices.h"
 
+#include <malloc.h>
+
 enum { DEFAULT_BEATS = 4, MAX_BEATS = 10000, MAX_SPAN = 1024 };
 
 flm_status flm_require_describing(const flm_monodomain *monodomain) {
@@ -53,7 +55,7 @@ flm_listener flm_tissue_listener(const flm_monodomain *monodomain) {
 flm_source flm_tissue_source(const flm_monodomain *monodomain, const char *name) {
     flm_source source = {.name = name, .precision = monodomain->options.precision};
     flm_text_printf(&source.text, "typedef %s flm_increment;\n",
-                    flm_solver_precision(monodomain) == FLM_SINGLE ? "float" : "double");
+                    monodomain->diffusion.precision == FLM_SINGLE ? "float" : "double");
     flm_slices_include(&source);
     flm_source_include(&source, "ode/cell/kernels/cells.h");
     flm_source_include(&source, "cardiac/kernels/step.h");
@@ -219,6 +221,7 @@ flm_status flm_monodomain_start(flm_monodomain *monodomain) {
                                                              flm_fibres_check,
                                                              flm_matrices_assemble,
                                                              flm_rows_connect,
+                                                             flm_diffusion_choose_precision,
                                                              flm_stimuli_start,
                                                              compile,
                                                              allocate,
@@ -233,6 +236,9 @@ flm_status flm_monodomain_start(flm_monodomain *monodomain) {
     for (int i = 0; i < FLM_LENGTH(stages) && !status; i++)
         status = flm_ranks_agree(monodomain->ranks, stages[i](monodomain));
     forget_setup(&monodomain->setup);
+#ifdef __GLIBC__
+    malloc_trim(0); /* the heap would keep about as much again as the run needs */
+#endif
     monodomain->stage = status ? FLM_BROKEN : FLM_RUNNING;
     monodomain->setup_seconds = flm_seconds() - start;
     return status;

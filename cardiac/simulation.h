@@ -77,9 +77,11 @@ typedef struct {
     flm_slices coupling; /* K off its diagonal; for explicit steps, divided by the lumped mass */
     double stable_step;
 
-    flm_matrix *matrix; /* M + theta dt K; NULL for explicit steps, as is all below */
-    flm_linear_solver *solver;
-    flm_vector *mass, *stiffness; /* the matrix's two parts, if the step adapts */
+    flm_precision precision;   /* of the solver and all that it works on */
+    flm_linear_solver *solver; /* NULL for explicit steps, as is all below */
+    /* M + theta dt K and its two parts, kept only if the step adapts. */
+    flm_matrix *matrix;
+    flm_vector *mass, *stiffness;
     int32_t matrix_span;
     flm_vector *right_side, *increments[FLM_HISTORY];
     int32_t spans[FLM_HISTORY]; /* of the steps that gave the increments; 0 for none */
@@ -180,14 +182,6 @@ flm_listener flm_tissue_listener(const flm_monodomain *monodomain);
 /* Starts the text of a kernel. Local. */
 flm_source flm_tissue_source(const flm_monodomain *monodomain, const char *name);
 
-/* A solve gives a small change of V to a few digits, so single precision serves a run in double
- * too, and halves the memory that the solver streams through. */
-static inline flm_precision flm_solver_precision(const flm_monodomain *monodomain) {
-    const flm_monodomain_options *options = &monodomain->options;
-    return options->linear == FLM_LINEAR_CG && options->tolerance >= 1e-4 ? FLM_SINGLE
-                                                                          : options->precision;
-}
-
 /* Launches one of the common kernels. Local. */
 flm_status flm_tissue_launch(const flm_monodomain *monodomain, int kernel, int64_t teams,
                              const void *arguments);
@@ -206,6 +200,7 @@ static inline bool flm_owns(const flm_grid *grid, int32_t node) {
 flm_status flm_regions_close(flm_monodomain *monodomain);
 flm_status flm_matrices_assemble(flm_monodomain *monodomain);
 flm_status flm_rows_connect(flm_monodomain *monodomain);
+flm_status flm_diffusion_choose_precision(flm_monodomain *monodomain);
 flm_status flm_stimuli_start(flm_monodomain *monodomain);
 flm_status flm_recorder_start(flm_monodomain *monodomain);
 flm_status flm_stability_find(flm_monodomain *monodomain);

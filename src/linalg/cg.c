@@ -219,6 +219,10 @@ flm_status flm_cg_create(const flm_linear_system *system, flm_linear_solver **ma
     flm_status status = compile(solver);
     if (!status) status = allocate(solver, all_rows);
     if (!status) status = flm_matrix_diagonal(system->matrix, &solver->vectors[DIAGONAL]);
+    if (system->constant && solver->sliced) {
+        flm_matrix_destroy(solver->system.matrix);
+        solver->system.matrix = NULL;
+    }
     if (status)
         destroy(&solver->table);
     else

@@ -51,6 +51,7 @@ typedef struct {
     double tolerance;       /* as in flm_solver_options, but never 0 */
     double floor; /* a scaled residual whose root mean square is below this is enough too */
     int64_t max_iterations;
+    bool constant;      /* it is never refreshed, so a solver with a copy can let the matrix go */
     bool fused_product; /* on a GPU, multiply in the solver's own kernel rather than by cuSPARSE */
 } flm_linear_system;
 
@@ -60,7 +61,8 @@ struct flm_ranks {
     /* Combines host values over the ranks, in place. */
     flm_status (*reduce)(const flm_ranks *self, flm_reduction reduction, double *values, int count);
     flm_status (*broadcast)(const flm_ranks *self, int root, void *data, size_t bytes);
-    flm_status (*create_halo)(const flm_ranks *self, const flm_halo_layout *layout, flm_halo **halo);
+    flm_status (*create_halo)(const flm_ranks *self, const flm_halo_layout *layout,
+                              flm_halo **halo);
     /* PETSc's KSP. FLM_ERROR_UNSUPPORTED unless the ranks are PETSc's. */
     flm_status (*create_solver)(const flm_linear_system *system, flm_linear_solver **solver);
     void (*destroy)(flm_ranks *self);
