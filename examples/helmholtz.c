@@ -54,14 +54,16 @@ static flm_operator *create_operator(flm_context *context, flm_dofs *dofs) {
 }
 
 int main(void) {
+    const int32_t boxes = getenv("FULMEN_TEST_SMALL") ? 20 : 150;
     flm_context *context;
     flm_grid *grid;
     flm_dofs *dofs;
     check(flm_context_create(NULL, &context));
-    check(flm_grid_box(
-        &(flm_box){
-            .shape = FLM_QUADRILATERAL, .cells = {150, 150}, .corner = {-1, -1}, .size = {2, 2}},
-        &grid));
+    check(flm_grid_box(&(flm_box){.shape = FLM_QUADRILATERAL,
+                                  .cells = {boxes, boxes},
+                                  .corner = {-1, -1},
+                                  .size = {2, 2}},
+                       &grid));
     check(flm_grid_add_boundary(grid, "held", is_right_or_top, NULL));
     check(flm_dofs_create(grid, NULL, &dofs));
     check(flm_dofs_add_field(dofs, "u", NULL));
@@ -90,5 +92,5 @@ int main(void) {
     flm_dofs_destroy(dofs);
     flm_grid_destroy(grid);
     flm_context_destroy(context);
-    return expect("max u", largest, 0.9952772469054607, 1e-8);
+    return expect("max u", largest, boxes == 150 ? 0.9952772469054607 : 1.0627004021372541, 1e-8);
 }

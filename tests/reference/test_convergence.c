@@ -3,6 +3,7 @@
 #include "tests/support/support.h"
 
 TEST(cubic_triangles_beside_quadrilaterals) {
+    if (test_small()) skip();
     test_check_convergence((test_convergence){
         .type = FLM_TRIANGLE, .mixed = true, .boxes = 6, .element = FLM_LAGRANGE_3});
 }

@@ -71,10 +71,19 @@ static int check(const test_problem *problem) {
 
 TEST(heat) { check(&test_heat); }
 TEST(helmholtz) { check(&test_helmholtz); }
-TEST(hyperelasticity) { assert_int_equal(check(&test_hyperelasticity), 5); }
+
+TEST(hyperelasticity) {
+    if (test_small()) skip(); /* the example has the same problem */
+    assert_int_equal(check(&test_hyperelasticity), 5);
+}
+
 TEST(cooks_membrane) { check(&test_cook); }
 TEST(plasticity) { check(&test_plasticity); }
-TEST(potential_from_two_fields) { check(&test_potential); }
+
+TEST(potential_from_two_fields) {
+    if (test_small()) skip();
+    check(&test_potential);
+}
 
 static void towards_centre(double x[3]) {
     for (int j = 0; j < 3; j++) x[j] *= fabs(x[j]);
@@ -145,8 +154,9 @@ static void check_leads(flm_shape shape) {
 }
 
 TEST(potential_from_another_grid_and_by_lead_fields) {
+    if (test_small()) skip();
     check_leads(FLM_HEXAHEDRON);
-    if (!test_small()) check_leads(FLM_TETRAHEDRON);
+    check_leads(FLM_TETRAHEDRON);
 }
 
 static double sum_of_load(flm_box box, flm_precision precision) {
