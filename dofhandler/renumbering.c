@@ -142,7 +142,7 @@ static flm_status mark_sites(flm_dofs *dofs) {
         dofs->fields[0].site_count = dofs->count / dofs->fields[0].components;
         return FLM_OK;
     }
-    for (int8_t f = 0; f < dofs->field_count; f++)
+    for (int f = 0; f < dofs->field_count; f++)
         for (flm_cell_walk walk = {.field = f}; flm_next_cell(dofs, &walk);)
             for (int i = 0; i < walk.basis->count; i++) {
                 int8_t *mark = &dofs->site_fields[walk.site_dofs[i]];
@@ -151,7 +151,7 @@ static flm_status mark_sites(flm_dofs *dofs) {
                                     dofs->fields[*mark].name, dofs->fields[f].name,
                                     walk.site_dofs[i]);
                 dofs->fields[f].site_count += *mark < 0;
-                *mark = f;
+                *mark = (int8_t)f;
             }
     return FLM_OK;
 }

@@ -62,18 +62,18 @@ static flm_coefficient *coefficient(const twins *t, flm_coefficient_options opti
     return made;
 }
 
-#define EACH_COMPONENT(c) for (int c = 0; c < TEST_COMPONENTS; c++)
+#define EACH_COMPONENT for (int c = 0; c < TEST_COMPONENTS; c++)
 
-static void mass(test_point *p) { EACH_COMPONENT(c) p->g0[c][c] = 2 + p->x[0]; }
-static void source(test_point *p) { EACH_COMPONENT(c) p->f0[c] = p->t * p->x[1]; }
-static void advection(test_point *p) { EACH_COMPONENT(c) memcpy(p->g1[c][c], p->x, sizeof p->x); }
+static void mass(test_point *p) { EACH_COMPONENT p->g0[c][c] = 2 + p->x[0]; }
+static void source(test_point *p) { EACH_COMPONENT p->f0[c] = p->t * p->x[1]; }
+static void advection(test_point *p) { EACH_COMPONENT memcpy(p->g1[c][c], p->x, sizeof p->x); }
 
 static void any_tensor(test_point *p) {
-    EACH_COMPONENT(c) for (int k = 0; k < 9; k++) p->g3[c][c][k / 3][k % 3] = 1 + k;
+    EACH_COMPONENT for (int k = 0; k < 9; k++) p->g3[c][c][k / 3][k % 3] = 1 + k;
 }
 
 static void robin(test_point *p) {
-    EACH_COMPONENT(c) p->g0[c][c] = 3, p->f0[c] = p->normal[0] + p->normal[2] * p->x[1];
+    EACH_COMPONENT p->g0[c][c] = 3, p->f0[c] = p->normal[0] + p->normal[2] * p->x[1];
 }
 
 static void check_scalar_forms(test_sample sample, flm_field field) {
