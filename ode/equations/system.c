@@ -35,7 +35,7 @@ static flm_expression specialise_leaf(flm_graph *graph, flm_node leaf, const spe
 static flm_expression specialise(flm_graph *graph, flm_expression original, flm_node node,
                                  void *data) {
     (void)original;
-    if (!flm_arity(node.op)) return specialise_leaf(graph, node, data);
+    if (node.uses && !flm_arity(node.op)) return specialise_leaf(graph, node, data);
     /* Some files write x^n as exp(n log x), whose derivative is 0 times infinity at x = 0. */
     const flm_node argument = graph->nodes[node.operands[0]];
     for (int i = 0; node.op == FLM_OP_EXP && argument.op == FLM_OP_MULTIPLY && i < 2; i++) {

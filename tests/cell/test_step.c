@@ -138,6 +138,35 @@ TEST(a_table_is_filled_only_for_a_new_step) {
     flm_model_destroy(model);
 }
 
+TEST(every_width_of_register_reads_its_own_rows) {
+    flm_model *model =
+        test_model("c.V = 0\nc.a = 0\nc.b = 0\nc.d = 0\n[c]\ndot(V) = 0\n"
+                   "dot(a) = exp(V / 50)\ndot(b) = sin(V / 50)\ndot(d) = cos(V / 50)\n");
+    flm_context *context;
+    assert_ok(flm_context_create(&(flm_context_options){.device = "cpu"}, &context));
+    enum { COUNT = 37 };
+    double voltages[COUNT];
+    uint64_t seed = 3;
+    for (int i = 0; i < COUNT; i++) voltages[i] = 300 * test_random(&seed) - 150;
+    for (; context->vector_bytes >= 16; context->vector_bytes /= 2) {
+        for (flm_precision precision = FLM_DOUBLE; precision <= FLM_SINGLE; precision++) {
+            flm_cells *cells;
+            assert_ok(flm_cells_create(
+                context, model, &(flm_cells_options){precision, COUNT, .longest_step = 1}, &cells));
+            assert_ok(flm_cells_set(cells, 0, voltages));
+            assert_ok(flm_cells_advance(cells, 0, 1, 1, 0));
+            for (int i = 0; i < COUNT; i++) {
+                assert_near(test_cell_value(cells, 1, i) / exp(voltages[i] / 50), 1, 1e-6);
+                assert_near(test_cell_value(cells, 2, i), sin(voltages[i] / 50), 1e-6);
+                assert_near(test_cell_value(cells, 3, i), cos(voltages[i] / 50), 1e-6);
+            }
+            flm_cells_destroy(cells);
+        }
+    }
+    flm_context_destroy(context);
+    flm_model_destroy(model);
+}
+
 TEST(a_stiff_chain_is_implicit_and_keeps_its_total) {
     /* a and b share 2 : 1 at once, and b leaks into c, so a + b decays at a third of that rate. */
     flm_model *model = test_model("c.V = 0\nc.a = 0.6\nc.b = 0.3\nc.c = 0.1\n[c]\n"
@@ -179,6 +208,7 @@ int main(void) {
         cmocka_unit_test(every_function_is_as_accurate_as_the_precision),
         cmocka_unit_test(odd_gates_scaled_parameters_and_slow_sums_are_exact),
         cmocka_unit_test(a_table_is_filled_only_for_a_new_step),
+        cmocka_unit_test(every_width_of_register_reads_its_own_rows),
         cmocka_unit_test(a_stiff_chain_is_implicit_and_keeps_its_total),
         cmocka_unit_test(prepacing_gives_the_periodic_state),
     };

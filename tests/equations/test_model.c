@@ -89,6 +89,15 @@ TEST(tissue_has_ms_and_mV_and_no_stimulus_of_its_own) {
     flm_model_destroy(model);
 }
 
+TEST(a_constant_may_have_any_size) {
+    flm_model *model = test_model("c.V = 0\n[c]\ndot(V) = 1e300 * V\n");
+    flm_system system;
+    assert_ok(flm_system_init(&system, model, (flm_system_options){0}));
+    assert_near(rate_at(&system, 0, 0, 2), 2e300, 0);
+    flm_system_free(&system);
+    flm_model_destroy(model);
+}
+
 TEST(gates_are_told_from_markov_states_and_concentrations) {
     flm_model *model = test_model(
         "c.V = 0\nc.m = 0\nc.n = 0\nc.f = 0\nc.closed = 1\nc.open = 0\nc.Ca = 1\nc.store = 1\n[c]\n"
@@ -147,6 +156,7 @@ int main(void) {
         cmocka_unit_test(states_and_parameters_are_described_found_and_set),
         cmocka_unit_test(the_stimulus_is_found_with_its_sign_and_unit),
         cmocka_unit_test(tissue_has_ms_and_mV_and_no_stimulus_of_its_own),
+        cmocka_unit_test(a_constant_may_have_any_size),
         cmocka_unit_test(gates_are_told_from_markov_states_and_concentrations),
         cmocka_unit_test(removable_singularities_give_their_limits),
     };
