@@ -1,6 +1,7 @@
 /* A damaged CellML file loads or is refused with its place. Runs on the host alone. */
 #include "src/core/text.h"
 #include "tests/cellml/markup.h"
+#include "tests/support/mutate.h"
 
 /* A random stretch from one `opening` character to the next `closing` one. */
 static const char *pick(const char *text, char opening, char closing, uint64_t *seed, int *length) {
@@ -42,8 +43,9 @@ TEST(mutants_load_or_are_refused_with_a_place) {
     for (int i = 0; i < 2; i++) {
         for (int trial = 0; trial < 2000; trial++) {
             char *mutant = mutate(texts[i], &seed);
-            test_write(names[i], mutant);
+            const char *written = test_write(names[i], mutant);
             free(mutant);
+            if (trial % 8 == 0) test_mutate(written, written, &seed);
             const flm_status status = flm_model_load(path, NULL, &model);
             flm_model_destroy(model);
             if (status) assert_contains(flm_last_error(), folder);
