@@ -63,9 +63,9 @@ static void check_resolution(cli_run *run, double edge) {
     }
     if (edge > 3.5 * width)
         cli_notes_add(&run->notes, CLI_WARNING,
-                      "the mesh is coarse for the lowest conductivity, so waves may be slow or "
-                      "blocked; refine it from %.2g to %.2g mm (mesh.refine), unless the "
-                      "conductivities were found for it with `fulmen tune`",
+                      "the mesh is coarse for the lowest conductivity, so waves may be blocked or "
+                      "have the wrong speed; refine it from %.2g to %.2g mm (mesh.refine), or "
+                      "at least find conductivities for it with `fulmen tune`",
                       edge, 2.5 * width);
 }
 

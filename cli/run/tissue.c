@@ -18,12 +18,11 @@ static void *allocate(builder *self, int64_t count, size_t size) {
     return cli_document_allocate(&self->run->setup.document, count, size);
 }
 
-/* "case.yaml:12: stimuli.0", for the library's messages. */
+/* "case.yaml:12: stimuli.0", for the library's messages: the place of an empty message. */
 static const char *place_name(builder *self, const cli_yaml *node) {
     cli_yaml_locate(flm_fail(FLM_ERROR_INPUT, "%s", ""), node);
     const size_t length = strlen(flm_last_error()) - strlen(": ");
-    char *name = allocate(self, (int64_t)length + 1, 1);
-    return name ? memcpy(name, flm_last_error(), length) : NULL;
+    return cli_document_adopt(&self->run->setup.document, strndup(flm_last_error(), length));
 }
 
 static flm_status require_set(builder *self, const char *name) {

@@ -125,14 +125,12 @@ TEST(names_stay_text) {
 }
 
 TEST(a_train_and_its_premature_pulse_give_a_map_each) {
+    const char *quick = "tissue.0.parameters={tau_close: 4, tau_open: 2, tau_out: 3, "
+                        "tau_in: 0.2, u_gate: 0.05}";
+    const char *protocol = "stimuli.0={surface: xmin, start: 1, duration: 1, amplitude: 250, "
+                           "period: 35, count: 2, s2: 33}";
     assert_exits(test_run_case(test_sheet_case(), "train", "--set", "time={end: 85, step: 0.1}",
-                               "--set",
-                               "tissue.0.parameters={tau_close: 4, tau_open: 2, tau_out: 3, "
-                               "tau_in: 0.2, u_gate: 0.05}",
-                               "--set",
-                               "stimuli.0={surface: xmin, start: 1, duration: 1, amplitude: 250, "
-                               "period: 35, count: 2, s2: 33}",
-                               "--set", "output.sample_every=5"),
+                               "--set", quick, "--set", protocol, "--set", "output.sample_every=5"),
                  0, "");
     assert_near(test_summary("train", "beats"), 3, 0);
     const double first = test_summary("train", "probes|near|activation_ms");
@@ -144,6 +142,8 @@ TEST(a_train_and_its_premature_pulse_give_a_map_each) {
 }
 
 TEST(scar_blocks_and_initial_values_excite) {
+    const char *excited = "tissue.1={region: {sphere: {centre: [4, 0.5, 0], radius: 0.8}}, "
+                          "cell_model: mitchell-schaeffer, conductivity: 0.2, initial: {V: -40}}";
     assert_exits(
         test_run_case(test_sheet_case(), "scar", "--set",
                       "tissue.1={region: {box: [[2, 0, 0], [2.4, 1, 0]]}, type: excluded}"),
@@ -151,15 +151,15 @@ TEST(scar_blocks_and_initial_values_excite) {
     assert_true(test_summary("scar", "probes|near|activation_ms") > 0);
     assert_true(isnan(test_summary("scar", "probes|far|activation_ms")));
     assert_exits(
-        test_run_case(test_sheet_case(), "initial", "--set", "stimuli=null", "--set",
-                      "tissue.1={region: {sphere: {centre: [4, 0.5, 0], radius: 0.8}}, "
-                      "cell_model: mitchell-schaeffer, conductivity: 0.2, initial: {V: -40}}"),
-        0, "");
+        test_run_case(test_sheet_case(), "initial", "--set", "stimuli=null", "--set", excited), 0,
+        "");
     assert_true(test_summary("initial", "probes|far|activation_ms") <
                 test_summary("initial", "probes|near|activation_ms"));
 }
 
 TEST(side_files_give_stimuli_fibres_and_fields) {
+    const char *stimuli = "stimuli=[{file: left.vtx, duration: 1, amplitude: 200}, {field: "
+                          "{name: column, range: [0, 0.5]}, duration: 1, amplitude: 50}]";
     flm_text fibres = {0}, field = {0};
     for (int cell = 0; cell < 100; cell++) flm_text_add(&fibres, "0 3 0\n");
     for (int node = 0; node < NODES; node++) flm_text_printf(&field, "%d\n", node % COLUMNS);
@@ -173,9 +173,7 @@ TEST(side_files_give_stimuli_fibres_and_fields) {
                  0, "");
     assert_exits(test_run_case(test_sheet_case(), "files", "--set", "fibres={file: across.lon}",
                                "--set", "tissue.0.conductivity=[0.1, 0.2]", "--set",
-                               "mesh.fields.column=column.dat", "--set",
-                               "stimuli=[{file: left.vtx, duration: 1, amplitude: 200}, {field: "
-                               "{name: column, range: [0, 0.5]}, duration: 1, amplitude: 50}]"),
+                               "mesh.fields.column=column.dat", "--set", stimuli),
                  0, "of length 3 to 3");
     double *plain = activation("plain"), *files = activation("files");
     assert_true(plain[FAR] > 0);
@@ -185,14 +183,15 @@ TEST(side_files_give_stimuli_fibres_and_fields) {
 }
 
 TEST(the_twelve_leads_are_differences_of_electrodes) {
+    const char *electrodes =
+        "output.twelve_lead={RA: [-9, 5, 0], LA: [14, 5, 0], LL: [6, -20, 0], "
+        "V1: [0, 0, 5], V2: [1, 0, 5], V3: [2, 0, 5], V4: [3, 0, 5], V5: [4, 0, 5], "
+        "V6: [7, 0, 3]}";
     assert_exits(
         test_run_case(
             test_sheet_case(), "ecg", "--set", "time.end=4", "--set",
             "output.electrodes={ra: [-9, 5, 0], la: [14, 5, 0], ll: [6, -20, 0], v6: [7, 0, 3]}",
-            "--set",
-            "output.twelve_lead={RA: [-9, 5, 0], LA: [14, 5, 0], LL: [6, -20, 0], "
-            "V1: [0, 0, 5], V2: [1, 0, 5], V3: [2, 0, 5], V4: [3, 0, 5], V5: [4, 0, 5], "
-            "V6: [7, 0, 3]}"),
+            "--set", electrodes),
         0, "");
     assert_contains(test_read(test_result("ecg", "ecg.csv")),
                     "time,ra,la,ll,v6,I,II,III,aVR,aVL,aVF,V1,V2,V3,V4,V5,V6\n");
