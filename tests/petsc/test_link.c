@@ -228,6 +228,10 @@ static DM create_plex(const flm_grid *grid, PetscBool simplex) {
     assert_petsc(DMCreateLabel(dm, "outside"));
     assert_petsc(DMGetLabel(dm, "outside", &label));
     assert_petsc(DMPlexMarkBoundaryFaces(dm, 5, label));
+    /* PETSc's default may be PT-Scotch, whose threads can hang on a busy machine. */
+    PetscPartitioner partitioner;
+    assert_petsc(DMPlexGetPartitioner(dm, &partitioner));
+    assert_petsc(PetscPartitionerSetType(partitioner, PETSCPARTITIONERSIMPLE));
     assert_petsc(DMPlexDistribute(dm, 1, NULL, &spread));
     if (spread) {
         assert_petsc(DMDestroy(&dm));
