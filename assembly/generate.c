@@ -246,6 +246,7 @@ flm_status flm_plan_build(const flm_plan *plan, flm_kernel *kernel) {
     flm_text_add(&source.text, "#define FLM_EACH_TERM(call)");
     for (int i = 0; i < plan->term_count; i++) flm_text_printf(&source.text, " call(%d)", i);
     flm_text_add(&source.text, "\n");
+    include(&source, "all_terms.c");
     include(&source, "pointwise.c");
     include(&source, "cells.c");
     return flm_kernel_build(plan->space->context, &source, "flm_cells", kernel);

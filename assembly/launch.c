@@ -13,8 +13,8 @@ struct flm_pass_kernel {
     flm_scratch scratch;
     int64_t cell_bytes;
     int workers;
- bool makes_matrix;
- int term_count, terms[FLM_PASS_TERMS];
+    bool makes_matrix, makes_residual;
+    int term_count, terms[FLM_PASS_TERMS];
     int input_count;
     const flm_coefficient *inputs[FLM_PASS_INPUTS];
     flm_pass_kernel *next;
@@ -70,7 +70,8 @@ static flm_status size_launch(const flm_plan *plan, flm_pass_kernel *made) {
     made->scratch = plan->scratch;
     made->cell_bytes = plan->scratch_bytes / (context->gpu ? 1 : plan->lanes);
     made->workers = plan->workers;
- made->makes_matrix = plan->job.matrix;
+    made->makes_matrix = plan->job.matrix;
+    made->makes_residual = plan->job.product == FLM_MAKE_RESIDUAL;
     if (plan->scratch == FLM_SCRATCH_GLOBAL)
         FLM_TRY(flm_device_allocate(context, made->launch.teams * team_bytes,
                                     &made->arguments.scratch));
@@ -194,8 +195,11 @@ static flm_status launch(flm_operator *op, flm_pass *pass, flm_pass_kernel *kern
     arguments->operand = call->operand;
     arguments->matrix = target.matrices;
     arguments->vector = target.vectors;
-    for (int i = 0; i < kernel->term_count; i++)
-        arguments->factors[i] = flm_scalar_of(precision, op->terms[kernel->terms[i]].factor);
+    for (int i = 0; i < kernel->term_count; i++) {
+        flm_integral *term = &op->terms[kernel->terms[i]];
+        arguments->factors[i] = flm_scalar_of(precision, term->factor);
+        term->tried |= term->history && kernel->makes_residual;
+    }
     for (int i = 0; i < kernel->input_count; i++)
         arguments->inputs[i] = flm_coefficient_values(kernel->inputs[i], call->time);
     FLM_TRY(pass->checked ? flm_kernel_launch(&kernel->kernel, kernel->launch)
@@ -204,7 +208,8 @@ static flm_status launch(flm_operator *op, flm_pass *pass, flm_pass_kernel *kern
 }
 
 /* The first pass that adds to the matrix zeroes it as it goes, if it can. */
-static flm_status see_to_zeroing(flm_operator *op, const flm_pass *pass, flm_pass_kernel *kernel, real **stale) {
+static flm_status see_to_zeroing(flm_operator *op, const flm_pass *pass, flm_pass_kernel *kernel,
+                                 real **stale) {
     kernel->arguments.team_rows = NULL;
     real *matrix = *stale;
     if (!matrix || !kernel->makes_matrix) return FLM_OK;
@@ -230,7 +235,7 @@ flm_status flm_launch_passes(flm_operator *op, flm_call *call, const flm_storage
         flm_pass_kernel *kernel;
         FLM_TRY(find_kernel(op, pass, job, &kernel));
         if (!kernel->term_count) continue;
- FLM_TRY(see_to_zeroing(op, pass, kernel, &stale));
+        FLM_TRY(see_to_zeroing(op, pass, kernel, &stale));
         FLM_TRY(launch(op, pass, kernel, call,
                        storage ? storage[pass->domain - op->space->domains]
                                : (flm_storage){call->matrix, call->vector}));
@@ -239,5 +244,7 @@ flm_status flm_launch_passes(flm_operator *op, flm_call *call, const flm_storage
         op->latest = (flm_operator_info){.scratch = kernel->scratch,
                                          .scratch_bytes = kernel->cell_bytes,
                                          .threads_per_cell = kernel->workers,
-                                         .kernel = kernel->kernel.info}; } return flm_operator_zero(op, stale, NULL);
+                                         .kernel = kernel->kernel.info};
+    }
+    return flm_operator_zero(op, stale, NULL);
 }

@@ -142,10 +142,11 @@ flm_status flm_operator_scale(flm_operator *op, int term, double factor) {
 flm_status flm_operator_commit(flm_operator *op) {
     FLM_REQUIRE(op);
     for (int64_t i = 0; i < op->term_count; i++) {
-        const flm_integral *term = &op->terms[i];
-        if (term->history)
+        flm_integral *term = &op->terms[i];
+        if (term->tried)
             FLM_TRY(flm_device_copy(op->context, term->accepted->values, term->trial->values,
                                     term->trial->size * flm_real_size(op->options.precision)));
+        term->tried = false;
     }
     return FLM_OK;
 }

@@ -56,7 +56,7 @@ static void sum_scratch(flm_plan *plan) {
                           (plan->space->context->gpu ? 1 : plan->lanes);
 }
 
-/* Roughly, for one component or one block of the matrix, and for all. */
+/* Roughly, with the loops over components rolled, and with them unrolled. */
 static void count_products(const flm_plan *plan, int64_t *of_one, int64_t *of_all) {
     const int64_t points = plan->tables.points, dimension = plan->tables.dimension;
     const int64_t sites = FLM_MAX(plan->most_sites, plan->coordinates.basis.sites);
@@ -67,8 +67,12 @@ static void count_products(const flm_plan *plan, int64_t *of_one, int64_t *of_al
     const int64_t matrix =
         plan->sizes[FLM_AREA_MATRIX] ? plan->most_sites * plan->most_sites * points * dimension : 0;
     const int64_t blocks = plan->components * (plan->componentwise ? 1 : plan->components);
-    /* A cubic basis has so many distinct values that gcc's combiner takes seconds over them. */
-    *of_one = FLM_MAX(vector, matrix) * (!by_axes && plan->order > 2 ? 8 : 1);
+    /* Each pair of fields has its own code. Where the components are a loop, it cannot be halved by
+     * symmetry; and a cubic basis has so many distinct values that gcc takes seconds over them. */
+    const int64_t fields = plan->field_count,
+                  pairs = plan->componentwise ? fields : fields * fields;
+    const int64_t penalty = by_axes ? 1 : plan->order > 2 ? 8 : blocks > plan->components ? 3 : 1;
+    *of_one = FLM_MAX(fields * vector, pairs * matrix) * penalty;
     *of_all = (plan->components + plan->input_components / 3) * vector + blocks * matrix +
               plan->sizes[FLM_AREA_G] * dimension;
 }

@@ -28,6 +28,7 @@ typedef struct {
 
     int history, history_points;
     flm_vector *accepted, *trial; /* histories */
+    bool tried;                   /* a residual has written `trial` since the last commit */
 } flm_integral;
 
 /* Whose terms they are. */

@@ -29,7 +29,7 @@ FLM_INLINE void flm_set_entry(const flm_batch *batch, flm_matrix_block block, in
 
 FLM_INLINE void flm_make_row(const flm_batch *batch, flm_matrix_block block, int a) {
     const bool mirrored = FLM_COMPONENTWISE || (FLM_COMPONENTS_UNROLLED && block.c == block.d);
- const int first = FLM_SYMMETRIC && FLM_SITES_UNROLLED && mirrored ? a : 0;
+    const int first = FLM_SYMMETRIC && FLM_SITES_UNROLLED && mirrored ? a : 0;
     flm_pack row[FLM_MOST_SITES];
     FLM_UNROLLED (b, 0, block.trial->sites) row[b] = FLM_EMPTY_SUM;
     FLM_BY_SITES
@@ -162,7 +162,7 @@ FLM_INLINE void flm_make_diagonal(const flm_function *v, const flm_batch *batch)
                                           flm_shape(batch, v, q, a, r) *
                                               (FLM_LUMPED ? 1 : flm_shape(batch, v, q, a, s)),
                                           *flm_g(batch, component, component, q, r, s));
-            const bool kept = FLM_PRODUCT == FLM_MAKE_RESIDUAL || flm_coupled(component, component);
+            const bool kept = flm_coupled(component, component);
             batch->scratch->vector[v->first + a * v->components + c] = kept ? sum : flm_spread(0);
         }
     }
