@@ -3,6 +3,7 @@
 #include "assembly/user_text.h"
 #include "src/core/memory.h"
 #include "src/device/memory.h"
+#include "src/device/token.h"
 
 #include <string.h>
 
@@ -77,7 +78,7 @@ static flm_status make_spectral(flm_coefficient *coefficient,
 /* The expression starts on line 1, whatever helpers come before it. */
 static flm_status wrap_expression(flm_coefficient *coefficient, const char *helpers,
                                   const char *expression) {
-    const int count = flm_user_text_count_expressions(expression);
+    const int count = flm_count_expressions(expression);
     if (!count) return flm_fail(FLM_ERROR_ARGUMENT, "the expression is empty");
     FLM_TRY(expect_components(coefficient, "the expression", count));
     return flm_string_printf(

@@ -135,13 +135,6 @@ bool flm_user_text_has_member(const char *text, const char *name) {
     return find_word(text, name, true);
 }
 
-int flm_user_text_count_expressions(const char *text) {
-    int count = 0;
-    for (walk w = start_walk(text); w.token.length; step(&w))
-        count += !w.before || (w.before == ',' && !w.braces && !w.brackets);
-    return count;
-}
-
 void flm_user_text_add(flm_source *source, const char *label, const char *prefix,
                        const char *text) {
     name_list names;

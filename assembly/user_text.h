@@ -11,9 +11,6 @@ flm_status flm_user_text_check(const char *text, const char *function);
 bool flm_user_text_mentions(const char *text, const char *name);
 bool flm_user_text_has_member(const char *text, const char *name);
 
-/* The number of expressions in a list with commas between. */
-int flm_user_text_count_expressions(const char *text);
-
 /* As flm_source_user, with `prefix` before every name that the text declares at file scope, so that
  * several texts can share a translation unit. */
 void flm_user_text_add(flm_source *source, const char *label, const char *prefix, const char *text);

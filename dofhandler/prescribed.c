@@ -38,19 +38,10 @@ static bool is_analytic(const flm_condition *condition) {
     return condition->expression || condition->function;
 }
 
-static int count_expressions(const char *text) {
-    int count = 1, depth = 0;
-    for (flm_token token = flm_token_at(text); token.length; token = flm_token_after(token)) {
-        if (token.kind != FLM_TOKEN_OTHER) continue;
-        depth += !!strchr("([{", *token.start) - !!strchr(")]}", *token.start);
-        count += !depth && *token.start == ',';
-    }
-    return count;
-}
-
 static flm_status write_function(flm_source *source, const flm_condition *condition,
                                  int components) {
-    const int count = condition->expression ? count_expressions(condition->expression) : components;
+    const int count =
+        condition->expression ? flm_count_expressions(condition->expression) : components;
     if (count != 1 && count != components)
         return flm_fail(FLM_ERROR_ARGUMENT, "there are %d expressions, for %d components", count,
                         components);

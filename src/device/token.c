@@ -56,3 +56,15 @@ bool flm_token_among(flm_token token, const char *const *words, int count) {
         if (flm_token_is(token, words[i])) return true;
     return false;
 }
+
+int flm_count_expressions(const char *text) {
+    int count = 0, depth = 0;
+    bool starts = true;
+    for (flm_token token = flm_token_at(text); token.length; token = flm_token_after(token)) {
+        if (token.kind == FLM_TOKEN_SPACE) continue;
+        count += starts;
+        depth += !!strchr("([{", *token.start) - !!strchr(")]}", *token.start);
+        starts = !depth && *token.start == ',';
+    }
+    return count;
+}

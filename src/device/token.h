@@ -29,4 +29,7 @@ flm_token flm_token_after(flm_token token);
 bool flm_token_is(flm_token token, const char *word);
 bool flm_token_among(flm_token token, const char *const *words, int count);
 
+/* Of a list with commas between, which may end in one. */
+int flm_count_expressions(const char *text);
+
 #endif

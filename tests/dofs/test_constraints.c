@@ -161,11 +161,14 @@ TEST(mistakes_are_named) {
     assert_fails(flm_constraints_add(p->constraints, conditions), FLM_ERROR_ARGUMENT, "in use");
     destroy(p);
 
-    p = create_square();
-    assert_ok(flm_constraints_add(p->constraints,
-                                  &(flm_dirichlet){.facets = "ymin", .expression = "1, 2, 3"}));
-    assert_fails(impose(p, test_context(), FLM_DOUBLE, 0), FLM_ERROR_ARGUMENT, "3 expressions");
-    destroy(p);
+    const char *const lists[][2] = {{"1, fmax(2, t), 3,", "3 expressions"}, {" ", "0 expressions"}};
+    for (int i = 0; i < FLM_LENGTH(lists); i++) {
+        p = create_square();
+        assert_ok(flm_constraints_add(
+            p->constraints, &(flm_dirichlet){.facets = "ymin", .expression = lists[i][0]}));
+        assert_fails(impose(p, test_context(), FLM_DOUBLE, 0), FLM_ERROR_ARGUMENT, lists[i][1]);
+        destroy(p);
+    }
 }
 
 TEST(kernels_compile_for_a_gpu) {

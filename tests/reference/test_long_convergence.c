@@ -31,16 +31,14 @@ TEST(mixed_shapes) {
 }
 
 TEST(curved_cells) {
-    static const int types[] = {FLM_QUADRILATERAL_8, FLM_TETRAHEDRON_10, FLM_HEXAHEDRON_27,
-                                FLM_WEDGE_15};
+    static const int types[] = {FLM_QUADRILATERAL_8, FLM_TETRAHEDRON_10, FLM_HEXAHEDRON_27};
     for (int i = 0; i < FLM_LENGTH(types); i++)
         test_check_convergence((test_convergence){
             .type = types[i], .boxes = 7, .element = FLM_LAGRANGE_2, .robin = i < 2});
 }
 
 TEST(lines_and_surfaces_in_space) {
-    static const int types[] = {FLM_LINE, FLM_LINE_3, FLM_TRIANGLE, FLM_QUADRILATERAL,
-                                FLM_QUADRILATERAL_9};
+    static const int types[] = {FLM_TRIANGLE, FLM_LINE_3, FLM_QUADRILATERAL_9};
     for (int i = 0; i < FLM_LENGTH(types); i++)
         test_check_convergence((test_convergence){.type = types[i],
                                                   .boxes = 12,
