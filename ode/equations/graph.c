@@ -146,28 +146,28 @@ static flm_expression identity(const flm_graph *graph, flm_op op, const flm_expr
     }
 }
 
-flm_expression flm_graph_add(flm_graph *graph, flm_node given) {
-    const flm_op op = given.op;
-    if (op == FLM_OP_CONSTANT) return flm_constant(graph, given.value);
-    if (!flm_arity(op)) return flm_leaf(graph, op, (int)given.value);
+flm_expression flm_graph_add(flm_graph *graph, flm_node node) {
+    const flm_op op = node.op;
+    if (op == FLM_OP_CONSTANT) return flm_constant(graph, node.value);
+    if (!flm_arity(op)) return flm_leaf(graph, op, (int)node.value);
 
-    flm_node node = {.op = op,
+    flm_node made = {.op = op,
                      .costly = (op >= FLM_OP_EXP && op <= FLM_OP_ATANH) || op == FLM_OP_POWER};
     double values[3] = {0};
     for (int i = 0; i < flm_arity(op); i++) {
-        const flm_node *operand = &graph->nodes[node.operands[i] = given.operands[i]];
-        node.uses |= operand->uses;
-        node.costly |= operand->costly;
+        const flm_node *operand = &graph->nodes[made.operands[i] = node.operands[i]];
+        made.uses |= operand->uses;
+        made.costly |= operand->costly;
         values[i] = operand->value;
     }
-    if (!node.uses) return flm_constant(graph, flm_operate(op, values[0], values[1], values[2]));
-    const flm_expression same = identity(graph, op, node.operands);
+    if (!made.uses) return flm_constant(graph, flm_operate(op, values[0], values[1], values[2]));
+    const flm_expression same = identity(graph, op, made.operands);
     if (same >= 0) return same;
-    if ((op == FLM_OP_ADD || op == FLM_OP_MULTIPLY) && node.operands[0] > node.operands[1]) {
-        node.operands[0] = given.operands[1];
-        node.operands[1] = given.operands[0];
+    if ((op == FLM_OP_ADD || op == FLM_OP_MULTIPLY) && made.operands[0] > made.operands[1]) {
+        made.operands[0] = node.operands[1];
+        made.operands[1] = node.operands[0];
     }
-    return intern(graph, node);
+    return intern(graph, made);
 }
 
 flm_expression flm_unary(flm_graph *graph, flm_op op, flm_expression x) {

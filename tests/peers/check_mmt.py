@@ -22,8 +22,12 @@ SYNTAX = Path(__file__).resolve().parents[1] / "equations" / "syntax.mmt"
 def compare(path: Path) -> None:
     model = myokit.load_model(str(path))
     command = [FULMEN, "cell", str(path), "--list", "--json"]
-    states = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["states"]
-    theirs = zip(model.states(), model.initial_values(True), model.evaluate_derivatives(), strict=True)
+    states = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)[
+        "states"
+    ]
+    theirs = zip(
+        model.states(), model.initial_values(True), model.evaluate_derivatives(), strict=True
+    )
     for ours, (variable, value, rate) in zip(states, theirs, strict=True):
         if not (
             ours["name"] == variable.qname()
