@@ -44,7 +44,7 @@ static flm_status explain(const flm_monodomain *monodomain) {
     double node = own.tick == tick ? own.node : INFINITY;
     FLM_TRY(flm_tissue_reduce(monodomain, status, FLM_MINIMUM, &node, 1));
 
-    if (node != own.node) return FLM_OK;
+    if (node != own.node || isinf(node)) return FLM_OK;
     const flm_region *region = &monodomain->regions[own.region].given;
     return flm_fail(FLM_ERROR_NUMERICAL,
                     "node %.0f (%s): the state %s is not finite in the step from %.10g ms; "
@@ -57,8 +57,10 @@ flm_status flm_failure_check(flm_monodomain *monodomain, flm_status status, bool
     double any = failed;
     FLM_TRY(flm_tissue_reduce(monodomain, status, FLM_MAXIMUM, &any, 1));
     if (any == 0 || monodomain->stage == FLM_DIVERGED) return FLM_OK;
-    monodomain->stage = FLM_DIVERGED;
-    return flm_ranks_agree(monodomain->ranks, explain(monodomain));
+    /* A frame's report may be of a failure that loading a checkpoint has since undone. */
+    status = flm_ranks_agree(monodomain->ranks, explain(monodomain));
+    if (status) monodomain->stage = FLM_DIVERGED;
+    return status;
 }
 
 flm_status flm_monodomain_wait(flm_monodomain *monodomain) {

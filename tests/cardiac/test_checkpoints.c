@@ -9,9 +9,6 @@
 
 enum { NODES = 41, BYTES = NODES * sizeof(double) };
 
-static const flm_monodomain_options explicit_steps = {.mass = FLM_MASS_LUMPED,
-                                                      .diffusion = FLM_DIFFUSION_EXPLICIT};
-
 static flm_monodomain *started(flm_monodomain *tissue) {
     assert_ok(flm_monodomain_start(tissue));
     return tissue;

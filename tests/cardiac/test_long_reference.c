@@ -1,4 +1,5 @@
-/* The slab at 0.2 mm and a real atrium, against the same schemes in DOLFINx and PETSc. */
+/* The slab at 0.2 mm and a real atrium, against the same schemes in DOLFINx and PETSc; and
+ * every built-in model in tissue. */
 #include "src/core/number.h"
 
 #include "tests/cardiac/tissue.h"
@@ -16,8 +17,6 @@ static void compare_slab(flm_shape shape, flm_monodomain_options options,
     TEST(name) { compare_slab(shape, options, (const double[9]){__VA_ARGS__}); }
 
 static const flm_monodomain_options consistent = {0}, lumped = {.mass = FLM_MASS_LUMPED};
-static const flm_monodomain_options forward = {.mass = FLM_MASS_LUMPED,
-                                               .diffusion = FLM_DIFFUSION_EXPLICIT};
 static const flm_monodomain_options crank_nicolson = {.diffusion = FLM_DIFFUSION_CRANK_NICOLSON};
 
 SLAB(hexahedra_lumped, FLM_HEXAHEDRON, lumped, 1.237, 41.643, 36.410, 60.055, 12.221, 45.593,
@@ -28,8 +27,8 @@ SLAB(tetrahedra_lumped, FLM_TETRAHEDRON, lumped, 1.238, 40.408, 35.186, 53.312, 
      36.572, 54.492, 24.438)
 SLAB(tetrahedra_consistent, FLM_TETRAHEDRON, consistent, 1.238, 28.606, 31.235, 39.614, 8.787,
      28.832, 32.617, 39.838, 18.718)
-SLAB(tetrahedra_forward, FLM_TETRAHEDRON, forward, 1.237, 40.192, 34.654, 52.943, 11.834, 42.255,
-     36.003, 54.112, 24.214)
+SLAB(tetrahedra_forward, FLM_TETRAHEDRON, explicit_steps, 1.237, 40.192, 34.654, 52.943, 11.834,
+     42.255, 36.003, 54.112, 24.214)
 SLAB(tetrahedra_crank_nicolson, FLM_TETRAHEDRON, crank_nicolson, 1.238, 28.455, 30.867, 39.226,
      8.745, 28.665, 32.230, 39.415, 18.503)
 
@@ -80,23 +79,46 @@ TEST(atrium_is_refused_explicit_steps) {
     flm_grid *grid;
     assert_ok(flm_grid_read(test_data("meshes/hearts/la_dtmri/Labelled.pts"),
                             &(flm_grid_read_options){.unit = "um"}, &grid));
-    flm_monodomain *atrium = test_tissue(grid, forward);
+    flm_monodomain *atrium = test_tissue(grid, explicit_steps);
     assert_ok(flm_monodomain_add_region(
         atrium, NULL, &(flm_region){.model = test_ten_tusscher(), .conductivity = {0.4, 0.1}}));
     assert_fails(flm_monodomain_start(atrium), FLM_ERROR_ARGUMENT, "up to 1.6e-05 ms");
     flm_monodomain_destroy(atrium);
 }
 
+TEST(every_builtin_model_depolarises_for_a_positive_amplitude) {
+    for (int i = 0; flm_model_builtin(i) && (i == 0 || !test_small()); i++) {
+        flm_region region = {.conductivity = {1e-9}};
+        flm_model_info info;
+        assert_ok(flm_model_load(flm_model_builtin(i), NULL, &region.model));
+        flm_model_describe(region.model, &info);
+        flm_monodomain *cable = test_tissue(test_cable(2, 2), explicit_steps);
+        assert_ok(flm_monodomain_add_region(cable, NULL, &region));
+        assert_ok(
+            flm_monodomain_add_stimulus(cable, TEST_BOX(0),
+                                        &(flm_stimulus){.duration = info.stimulus_duration,
+                                                        .amplitude = info.stimulus_amplitude}));
+        assert_ok(flm_monodomain_start(cable));
+        assert_ok(flm_monodomain_advance(cable, test_small() ? 20 : 120));
+        const double *times = test_map(cable, FLM_MAP_ACTIVATION, 0);
+        if (times[0] < 0 || times[2] >= 0) fail_msg("%s: %g and %g", info.name, times[0], times[2]);
+        flm_monodomain_destroy(cable);
+        flm_model_destroy(region.model);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(hexahedra_lumped),
-                                       cmocka_unit_test(hexahedra_consistent),
-                                       cmocka_unit_test(tetrahedra_lumped),
-                                       cmocka_unit_test(tetrahedra_consistent),
-                                       cmocka_unit_test(tetrahedra_forward),
-                                       cmocka_unit_test(tetrahedra_crank_nicolson),
-                                       cmocka_unit_test(atrium_lumped),
-                                       cmocka_unit_test(atrium_consistent),
-                                       cmocka_unit_test(atrium_in_single_precision),
-                                       cmocka_unit_test(atrium_is_refused_explicit_steps)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hexahedra_lumped),
+        cmocka_unit_test(hexahedra_consistent),
+        cmocka_unit_test(tetrahedra_lumped),
+        cmocka_unit_test(tetrahedra_consistent),
+        cmocka_unit_test(tetrahedra_forward),
+        cmocka_unit_test(tetrahedra_crank_nicolson),
+        cmocka_unit_test(atrium_lumped),
+        cmocka_unit_test(atrium_consistent),
+        cmocka_unit_test(atrium_in_single_precision),
+        cmocka_unit_test(atrium_is_refused_explicit_steps),
+        cmocka_unit_test(every_builtin_model_depolarises_for_a_positive_amplitude)};
     return test_run(tests);
 }

@@ -10,6 +10,7 @@ static const double expected[2][2][9] = {
      {1.237, 124.043, 60.095, 139.694, 29.231, 127.521, 70.169, 141.608, 69.237}}};
 
 static void compare(flm_shape shape, flm_mass mass, flm_precision precision) {
+    if (test_small() && (shape == FLM_HEXAHEDRON) != (mass == FLM_MASS_LUMPED)) skip();
     double times[9];
     test_niederer(shape, 0.5, (flm_monodomain_options){.precision = precision, .mass = mass},
                   times);

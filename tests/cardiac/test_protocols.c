@@ -1,9 +1,6 @@
 /* What goes into a simulation and what comes out: stimuli, maps, traces, frames and failures. */
 #include "tests/cardiac/tissue.h"
 
-static const flm_monodomain_options explicit_steps = {.mass = FLM_MASS_LUMPED,
-                                                      .diffusion = FLM_DIFFUSION_EXPLICIT};
-
 /* Three nodes that do nothing but integrate their stimuli, from V = -85. */
 static flm_monodomain *integrators(flm_monodomain_options options) {
     flm_monodomain *cable = test_tissue(test_cable(2, 2), options);
@@ -62,26 +59,6 @@ TEST(bad_stimuli_are_refused) {
     stimulate(cable, TEST_BOX(0.2, 0, 0, 0.8, 0, 0), (flm_stimulus){.duration = 1});
     assert_fails(flm_monodomain_start(cable), FLM_ERROR_ARGUMENT, "stimulus 1 reaches no node");
     flm_monodomain_destroy(cable);
-}
-
-TEST(every_builtin_model_depolarises_for_a_positive_amplitude) {
-    for (int i = 0; flm_model_builtin(i) && (i == 0 || !test_small()); i++) {
-        flm_region region = {.conductivity = {1e-9}};
-        flm_model_info info;
-        assert_ok(flm_model_load(flm_model_builtin(i), NULL, &region.model));
-        flm_model_describe(region.model, &info);
-        flm_monodomain *cable = test_tissue(test_cable(2, 2), explicit_steps);
-        assert_ok(flm_monodomain_add_region(cable, NULL, &region));
-        stimulate(cable, TEST_BOX(0),
-                  (flm_stimulus){.duration = info.stimulus_duration,
-                                 .amplitude = info.stimulus_amplitude});
-        assert_ok(flm_monodomain_start(cable));
-        assert_ok(flm_monodomain_advance(cable, test_small() ? 20 : 120));
-        const double *times = test_map(cable, FLM_MAP_ACTIVATION, 0);
-        if (times[0] < 0 || times[2] >= 0) fail_msg("%s: %g and %g", info.name, times[0], times[2]);
-        flm_monodomain_destroy(cable);
-        flm_model_destroy(region.model);
-    }
 }
 
 /* V rises by 100 in 1 ms and falls back in 2, every 4 ms. A notch on the way down crosses 0 again.
@@ -243,7 +220,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_trains_are_on_in_the_steps_that_start_within_a_pulse),
         cmocka_unit_test(bad_stimuli_are_refused),
-        cmocka_unit_test(every_builtin_model_depolarises_for_a_positive_amplitude),
+
         cmocka_unit_test(maps_follow_each_beat_of_a_sawtooth),
         cmocka_unit_test(probes_interpolate_and_frames_keep_their_moment),
         cmocka_unit_test(the_ecg_matches_a_dipole_layer),

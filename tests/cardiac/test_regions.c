@@ -1,8 +1,6 @@
 /* Regions, their settings, their fibres, and cells of mixed dimensions. */
 #include "tests/cardiac/tissue.h"
 
-static const flm_monodomain_options explicit_steps = {.mass = FLM_MASS_LUMPED,
-                                                      .diffusion = FLM_DIFFUSION_EXPLICIT};
 static const flm_region passive = {.tissue = FLM_TISSUE_PASSIVE, .conductivity = {1.4}};
 static const flm_region excluded = {.tissue = FLM_TISSUE_EXCLUDED};
 static const flm_stimulus pulse = {.duration = 1, .amplitude = 60};

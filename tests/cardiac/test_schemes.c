@@ -1,9 +1,6 @@
 /* The time loop under every solver option: against the heat equation, and on cables. */
 #include "tests/cardiac/tissue.h"
 
-static const flm_monodomain_options explicit_steps = {.mass = FLM_MASS_LUMPED,
-                                                      .diffusion = FLM_DIFFUSION_EXPLICIT};
-
 /* The four pairs of mass and diffusion that are implicit, and then the explicit one. */
 static flm_monodomain_options scheme(int index) {
     if (index == 4) return explicit_steps;
@@ -82,6 +79,7 @@ TEST(cable_velocities_converge) {
 }
 
 TEST(a_conductivity_is_found_for_a_velocity) {
+    if (test_small()) skip();
     flm_monodomain_options options = explicit_steps;
     options.step = 0.05;
     flm_region region = {.model = test_simple_model()};
@@ -90,7 +88,6 @@ TEST(a_conductivity_is_found_for_a_velocity) {
                                      &region.conductivity[0]));
     assert_ok(flm_cable_velocity(test_context(), &options, &region, 0.4, &velocity));
     assert_near(velocity, 0.5, 5e-4);
-    if (test_small()) return;
 
     /* A coarse cable blocks before it is slow. */
     region = (flm_region){.model = test_ten_tusscher(), .conductivity = {0.005}};

@@ -7,6 +7,9 @@
 #define TEST_BOX(...) (&(flm_selection){.box = (const double[6]){__VA_ARGS__}})
 #define TEST_POINT(...) ((const double[3]){__VA_ARGS__})
 
+static const flm_monodomain_options explicit_steps = {.mass = FLM_MASS_LUMPED,
+                                                      .diffusion = FLM_DIFFUSION_EXPLICIT};
+
 /* Each lives until the program ends. The second is cheap to compile and to run. */
 flm_model *test_ten_tusscher(void);
 flm_model *test_simple_model(void);
