@@ -4,7 +4,7 @@
 # (MIT). The conductivities are for 0.6 and 0.2 mm/ms at this resolution, from
 #   fulmen tune aliev-panfilov --spacing 1.25 --step 0.25 --velocity 0.6 --velocity 0.2
 # This model's front is wide enough for such edges. An ionic model needs a finer mesh.
-title: Two ventricles, paced from the septum
+title: Two ventricles, paced from one site
 mesh:
   file: hearts/biv_crtdemo/crtdemo_mesh_oriented.vtk
   refine: 2
@@ -14,5 +14,5 @@ tissue:
   - cell_model: aliev-panfilov
     conductivity: [3.4, 0.3594]
 stimuli:
-  - {name: septum, sphere: {centre: [46, -45, -36], radius: 8}, duration: 2, amplitude: 40}
-time: {end: 330, step: 0.25}
+  - {sphere: {centre: [39, -53, -39], radius: 9}, duration: 3, amplitude: 40}
+time: {end: 280, step: 0.25}

@@ -1,8 +1,8 @@
 # One beat of idealised human ventricles, 70 mm wide at the left ventricle, with three cell types
 # across the wall and a 12-lead ECG. It has millions of nodes, and is meant for a GPU:
 #   fulmen run human.yaml --precision single
-# On a CPU, try it with --set mesh.heart.spacing=1 --set time.end=20.
-title: Human ventricles in sinus rhythm
+# On a CPU, --set mesh.heart.spacing=1 --set time.end=20 tries the set-up, on too coarse a mesh.
+title: Human ventricles, paced from the endocardium
 mesh:
   heart: {kind: biventricle, radius: 35, spacing: 0.4}
 fibres:

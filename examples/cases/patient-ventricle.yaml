@@ -15,4 +15,4 @@ tissue:
     conductivity: [3.404, 0.3653]
 stimuli:
   - {name: apex, sphere: {centre: [73.8, 10.5, 5.8], radius: 6}, duration: 2, amplitude: 40}
-time: {end: 330, step: 0.25}
+time: {end: 290, step: 0.25}
