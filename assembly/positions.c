@@ -122,21 +122,13 @@ static flm_status place_field(const flm_space *space, const flm_domain *domain, 
 flm_status flm_space_need_positions(flm_space *space, flm_domain *domain) {
     if (domain->positions) return FLM_OK;
     FLM_TRY(flm_space_need_pattern(space));
-    flm_context *context = space->context;
+    
     const int64_t bytes =
         (int64_t)domain->host->cell_count * domain->sites * domain->sites * space->position_bytes;
-    /* The CPU's memory is filled in place. */
-    char *device, *staged = NULL;
-    flm_status status = flm_device_allocate(context, bytes, &device);
-    if (!status && context->gpu) status = FLM_NEW(staged, bytes);
+    flm_filling filling;
+    FLM_TRY(flm_filling_start(space->context, bytes, &filling));
+    flm_status status = FLM_OK;
     for (int f = 0; f < space->dofs->field_count && !status; f++)
-        if (domain->host->bases[f])
-            status = place_field(space, domain, f, staged ? staged : device);
-    if (!status && staged) status = flm_device_upload(context, device, staged, bytes);
-    free(staged);
-    if (status)
-        flm_device_free(context, device);
-    else
-        domain->positions = device;
-    return status;
+        if (domain->host->bases[f]) status = place_field(space, domain, f, filling.host);
+    return flm_filling_finish(&filling, status, &domain->positions);
 }

@@ -96,17 +96,22 @@ static void number_nodes(const flm_grid *grid, flm_domain *domain, int32_t *numb
     domain->node_count = met;
 }
 
-/* A scalar field of the geometry's order often has this very numbering, and then one map serves. */
-static flm_status upload_nodes(flm_space *space, flm_domain *domain, const int32_t *nodes) {
-    const flm_subdomain *host = domain->host;
-    const int count = flm_cell_types[host->type].node_count;
-    for (int f = 0; f < space->dofs->field_count; f++)
-        if (host->bases[f] && host->bases[f]->count == count &&
-            !memcmp(nodes, host->site_dofs[f], map_bytes(host, count))) {
-            domain->nodes = domain->dofs[f];
-            return FLM_OK;
-        }
-    return flm_device_new(space->context, nodes, map_bytes(host, count), &domain->nodes);
+/* A lone scalar field of the geometry's order has numbered the nodes already. */
+static bool dofs_are_nodes(const flm_dofs *dofs) {
+    const flm_subdomain *host = dofs->subdomains;
+    return dofs->numbering == FLM_NUMBERING_LOCALITY && dofs->subdomain_count == 1 &&
+           dofs->field_count == 1 && dofs->fields[0].components == 1 &&
+           host->bases[0]->count == flm_cell_types[host->type].node_count;
+}
+
+static flm_status take_dofs_as_nodes(const flm_dofs *dofs, flm_domain *domain) {
+    FLM_TRY(FLM_NEW(domain->host_grid_nodes, dofs->count));
+    const int32_t *node_dofs = dofs->fields[0].node_dofs;
+    for (int32_t node = 0; node < dofs->grid->node_count; node++)
+        if (node_dofs[node] >= 0) domain->host_grid_nodes[node_dofs[node]] = node;
+    domain->node_count = dofs->count;
+    domain->nodes = domain->dofs[0];
+    return FLM_OK;
 }
 
 static flm_status make_nodes(flm_space *space, flm_domain *domain) {
@@ -120,26 +125,47 @@ static flm_status make_nodes(flm_space *space, flm_domain *domain) {
         status = FLM_NEW(domain->host_grid_nodes, FLM_MIN(entries, grid->node_count));
     if (!status) {
         number_nodes(grid, domain, numbers, nodes);
-        status = upload_nodes(space, domain, nodes);
+        status = flm_device_new(space->context, nodes, entries * sizeof *nodes, &domain->nodes);
     }
     free(numbers);
     free(nodes);
     return status;
 }
 
+flm_status flm_filling_start(flm_context *context, int64_t bytes, flm_filling *filling) {
+    *filling = (flm_filling){.context = context, .bytes = bytes};
+    FLM_TRY(flm_device_allocate(context, bytes, &filling->device));
+    filling->host = context->gpu ? flm_allocate(bytes, 1) : filling->device;
+    if (filling->host) return FLM_OK;
+    flm_device_free(context, filling->device);
+    return FLM_ERROR_MEMORY;
+}
+
+flm_status flm_filling_finish(const flm_filling *filling, flm_status status, void *address) {
+    if (filling->context->gpu) {
+        if (!status) status = flm_device_upload(filling->context, filling->device, filling->host, filling->bytes);
+        free(filling->host);
+    }
+    if (status)
+        flm_device_free(filling->context, filling->device);
+    else
+        memcpy(address, &filling->device, sizeof filling->device);
+    return status;
+}
+
 static flm_status make_coordinates(flm_space *space, flm_domain *domain, flm_precision precision) {
-    const int64_t stride = space->axes, count = domain->node_count * stride;
-    double *coordinates;
-    FLM_TRY(FLM_NEW(coordinates, count));
+    const int64_t axes = space->axes;
+    flm_filling filling;
+    FLM_TRY(flm_filling_start(space->context, domain->node_count * axes * (int64_t)flm_real_size(precision), &filling));
     for (int32_t node = 0; node < domain->node_count; node++) {
         const double *x = flm_node_position(space->dofs->grid, domain->host_grid_nodes[node]);
-        for (int i = 0; i < space->axes; i++)
-            coordinates[node * stride + i] = x[i] - space->origin[i];
+        for (int i = 0; i < axes; i++)
+            if (precision == FLM_SINGLE)
+                ((float *)filling.host)[node * axes + i] = (float)(x[i] - space->origin[i]);
+            else
+                ((double *)filling.host)[node * axes + i] = x[i] - space->origin[i];
     }
-    const flm_status status = flm_device_new_reals(space->context, precision, coordinates, count,
-                                                   &domain->coordinates[precision]);
-    free(coordinates);
-    return status;
+    return flm_filling_finish(&filling, FLM_OK, &domain->coordinates[precision]);
 }
 
 static flm_status need_mirror(flm_space *space, const void *host, size_t bytes, void *address) {
@@ -154,7 +180,7 @@ flm_status flm_space_need_cells(flm_space *space, flm_domain *domain, flm_precis
         if (host->bases[f])
             FLM_TRY(need_mirror(space, host->site_dofs[f], map_bytes(host, host->bases[f]->count),
                                 &domain->dofs[f]));
-    if (!domain->nodes) FLM_TRY(make_nodes(space, domain));
+    if (!domain->nodes) FLM_TRY(dofs_are_nodes(space->dofs) ? take_dofs_as_nodes(space->dofs, domain) : make_nodes(space, domain));
     return domain->coordinates[precision] ? FLM_OK : make_coordinates(space, domain, precision);
 }
 

@@ -48,6 +48,18 @@ typedef struct {
 flm_status flm_space_get(flm_context *context, flm_dofs *dofs, flm_space **space);
 void flm_space_release(flm_space *space);
 
+/* A device array that the host writes: in place on the CPU, and through a copy on a GPU. */
+typedef struct {
+    flm_context *context;
+    int64_t bytes;
+    void *host, *device;
+} flm_filling;
+
+flm_status flm_filling_start(flm_context *context, int64_t bytes, flm_filling *filling);
+
+/* Follows a successful start. If `status` is FLM_OK, points the pointer at `address` to the array. */
+flm_status flm_filling_finish(const flm_filling *filling, flm_status status, void *address);
+
 /* The dofs, the nodes and their coordinates. */
 flm_status flm_space_need_cells(flm_space *space, flm_domain *domain, flm_precision precision);
 

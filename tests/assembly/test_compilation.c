@@ -79,7 +79,7 @@ TEST(gcc_vectorises_forms) {
     assert_ok(flm_operator_add_form(f.op, &hardening, NULL));
     assert_ok(flm_operator_add_elasticity(f.op, &(flm_term){.expression = "1 + t, 0.3"}));
     assert_ok(
-        flm_operator_add_source(f.op, &(flm_term){.expression = wave, .quadrature_degree = 1}));
+        flm_operator_add_source(f.op, &(flm_term){.expression = wave, .quadrature_degree = 3}));
     assert_ok(flm_operator_linearize(f.op, 0, u, f.matrix, f.vector));
     unsetenv("FULMEN_DUMP");
 
