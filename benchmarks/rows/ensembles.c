@@ -98,7 +98,7 @@ static const sweep robertson = {
     .system = {.text = robertson_text, .jacobian = "jacobian", .states = 3, .parameters = 1},
     .initial = {1, 0, 0},
     .parameters = robertson_parameters,
-    .solve = {FLM_RODAS5P, .end = 1e5, TOLERANCES(1e-6, 1e-10)},
+    .solve = {FLM_RODAS5P, .end = 1e5, TOLERANCES(5e-6, 1e-10)},
     .tight = {FLM_RODAS4, .end = 1e5, TOLERANCES(1e-12, 1e-18)},
     .cpu_size = 1 << 14,
     .gpu_size = 1 << 21,

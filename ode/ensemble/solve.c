@@ -14,12 +14,17 @@ static double negligible(flm_precision precision) {
     return precision == FLM_SINGLE ? 1e-30 : 1e-290;
 }
 
-/* A lone trajectory of a large system runs, and compiles, faster as scalar code. */
+/* A lone trajectory of a large system runs, and compiles, faster as scalar code. With AVX-512 one
+ * register of trajectories keeps an explicit method busy, and its stages need not spill. */
 static int choose_lanes(const flm_ensemble *ensemble, const flm_program *program) {
+    const flm_context *context = ensemble->context;
     const flm_problem *problem = &ensemble->problem;
-    const bool large = problem->model || flm_problem_rolls(problem, flm_program_use(program));
-    if (!ensemble->context->gpu && large && ensemble->info.trajectories == 1) return 1;
-    return flm_default_lanes(ensemble->context, ensemble->info.precision);
+    const int lanes = flm_default_lanes(context, ensemble->info.precision);
+    if (context->gpu) return lanes;
+    const flm_problem_use use = flm_program_use(program);
+    const bool rolled = flm_problem_rolls(problem, use);
+    if ((rolled || problem->model) && ensemble->info.trajectories == 1) return 1;
+    return context->vector_bytes == 64 && (rolled || !use.jacobian) ? lanes / 2 : lanes;
 }
 
 static flm_status compile(flm_ensemble *ensemble, const flm_solve_options *options,

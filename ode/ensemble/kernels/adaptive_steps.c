@@ -11,11 +11,21 @@
 /* Within 0.05: the bits of a float, read as an integer, rise as its logarithm does. NaN is large.
  */
 FLM_INLINE real flm_rough_log2(real x) {
+#if FLM_GPU || FLM_SINGLE
     union {
         float value;
         int32_t bits;
     } view = {(float)x};
     return (real)(view.bits & 0x7FFFFFFF) * 0x1p-23 - 126.957;
+#else
+    /* AVX2 cannot convert 64-bit integers, so they are shifted into the mantissa of 4096. */
+    union {
+        double value;
+        uint64_t bits;
+    } view = {fabs(x)};
+    view.bits = view.bits >> 12 | 0x40B0000000000000;
+    return view.value - (4096 + 1022.957);
+#endif
 }
 
 /* Within 4% for the factors above, and far better near 0. */
@@ -110,7 +120,7 @@ FLM_INLINE void flm_attempt_step(const flm_solve_arguments *args, flm_trajectori
     flm_taint(error, step->next);
     FLM_EACH_ENTRY (i, l) {
         const real size = flm_larger(fabs(s->u[i][l]), fabs(step->next[i][l]));
-        error[l] += pow(step->error[i][l] / flm_tolerance(args, i, size), 2);
+        error[l] += pow(step->error[i][l] * (1 / flm_tolerance(args, i, size)), 2);
     }
     FLM_EACH_SLOT (l) {
         const bool diverged = FLM_ITERATES && step->diverged[l];

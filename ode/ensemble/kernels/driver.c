@@ -81,7 +81,6 @@ FLM_INLINE void flm_store(const flm_solve_arguments *args, flm_trajectories *s, 
 /* Stores the trajectories that have ended, and gives their slots to those from `*next` to `end`. */
 FLM_INLINE void flm_refill(const flm_solve_arguments *args, flm_trajectories *s, int *next,
                            int end) {
-    FLM_NO_UNROLL
     FLM_EACH_SLOT_IN_TURN (l)
         while (!flm_runs(s, l)) {
             if (s->status[l] != FLM_VACANT) flm_store(args, s, l);
@@ -93,7 +92,7 @@ FLM_INLINE void flm_refill(const flm_solve_arguments *args, flm_trajectories *s,
 
 /* Finds what a step takes over from the one before, where there was none or a hook came between. */
 FLM_INLINE void flm_refresh(const flm_solve_arguments *args, flm_trajectories *s) {
-    if (!(FLM_FIRST_SAME_AS_LAST || FLM_ADAPTIVE) || !flm_any_slot(s->stale)) return;
+    if (!(FLM_FIRST_SAME_AS_LAST || FLM_ADAPTIVE) || !flm_any(s->stale)) return;
     flm_reals t;
     flm_states f;
     FLM_EACH_SLOT (l) t[l] = flm_time_inside(FLM_STOPS && s->at_edge[l], s->t[l], s->step[l]);
@@ -102,7 +101,7 @@ FLM_INLINE void flm_refresh(const flm_solve_arguments *args, flm_trajectories *s
 #if FLM_ADAPTIVE
     flm_taint(t, f);
     FLM_EACH_SLOT (l) flm_end_if((s->stale[l] != 0) & isnan(t[l]), s, l, FLM_OUTCOME_NOT_FINITE);
-    if (flm_value(args->step) == 0 && flm_any_slot(s->fresh)) flm_find_first_steps(args, s, f);
+    if (flm_value(args->step) == 0 && flm_any(s->fresh)) flm_find_first_steps(args, s, f);
 #endif
     FLM_EACH_SLOT (l) s->stale[l] = false;
 }
@@ -129,7 +128,6 @@ FLM_INLINE void flm_advance(const flm_solve_arguments *args, flm_trajectories *s
     if (FLM_SAVES_AT_TIMES) flm_save_passed(args, s, &step);
     flm_commit(s, &step);
     if (FLM_SAVES_STEPS) {
-        FLM_NO_UNROLL
         FLM_EACH_SLOT_IN_TURN (l)
             if (step.accepted[l]) flm_save_state(args, s, l);
     }
@@ -145,20 +143,19 @@ FLM_INLINE void flm_advance(const flm_solve_arguments *args, flm_trajectories *s
 }
 
 FLM_INLINE int flm_count_running(const flm_trajectories *s) {
-    int count = 0;
-    FLM_NO_UNROLL
+    flm_integer count = 0;
     FLM_EACH_SLOT_IN_TURN (l) count += flm_runs(s, l);
     return count;
 }
 
 /* Vacant slots compute along with the others, so they start with numbers that make sense. */
 FLM_INLINE void flm_vacate(const flm_solve_arguments *args, flm_trajectories *s) {
-    FLM_NO_UNROLL
     FLM_EACH_SLOT_IN_TURN (l) {
         flm_load_values(args, s, 0, l);
         flm_reset(args, s, l);
         s->target[l] = s->next_save[l] = s->end[l];
         s->row[l] = 0;
+        FLM_EACH_STATE (i) s->f[i][l] = 0;
         flm_start_clock(s, l);
         s->status[l] = FLM_VACANT;
     }

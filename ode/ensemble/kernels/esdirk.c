@@ -28,7 +28,7 @@ FLM_INLINE void flm_solve_stage(const flm_solve_arguments *args, const flm_traje
         last_size[l] = NAN;
     }
     FLM_NO_UNROLL
-    for (int iteration = 1; flm_any_slot(iterating); iteration++) {
+    for (int iteration = 1; flm_any(iterating); iteration++) {
         flm_states y, update, implied;
         FLM_EACH_ENTRY (i, l) y[i][l] = s->u[i][l] + change[i][l];
         flm_stage_rates(s, step, flm_c[stage], y, update);

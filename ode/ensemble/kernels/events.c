@@ -36,7 +36,7 @@ FLM_INLINE void flm_arm_event(flm_trajectories *s, bool wanted, int e, real valu
 FLM_INLINE void flm_arm_events(flm_trajectories *s, const flm_step *step) {
     flm_integers wanted;
     FLM_EACH_SLOT (l) wanted[l] = s->unarmed[l] & step->accepted[l];
-    if (!flm_any_slot(wanted)) return;
+    if (!flm_any(wanted)) return;
     const real nudge = 0x1p-10;
     flm_states y;
     flm_event_values values, ahead;
@@ -121,7 +121,7 @@ FLM_INLINE void flm_find_events(const flm_solve_arguments *args, flm_trajectorie
         FLM_EACH (e, FLM_EVENTS) b.high_values[e][l] = step->fired[e][l] = 0;
     }
     FLM_NO_UNROLL
-    for (int sample = 1; flm_any_slot(b.searching); sample++) {
+    for (int sample = 1; flm_any(b.searching); sample++) {
         const real sampled = flm_smaller((real)sample / args->event_samples, 1);
         flm_states y;
         FLM_EACH_SLOT (l)
@@ -131,5 +131,5 @@ FLM_INLINE void flm_find_events(const flm_solve_arguments *args, flm_trajectorie
             flm_slot_events(&s->inputs, s->t[l] + b.theta[l] * step->h[l], y, b.values, l);
         FLM_EACH_SLOT (l) flm_narrow(s, step, &b, l);
     }
-    if (flm_any_slot(step->interrupted)) flm_cut_steps(s, step, &b);
+    if (flm_any(step->interrupted)) flm_cut_steps(s, step, &b);
 }

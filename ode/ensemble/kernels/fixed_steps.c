@@ -7,7 +7,7 @@ FLM_INLINE void flm_start_clock(flm_trajectories *s, int l) {
     const real steps = ceil((fabs(s->target[l] - s->t[l]) - flm_smaller(slack, 0.5 * size)) / size);
     s->origin[l] = s->t[l];
     s->taken[l] = 0;
-    s->planned[l] = steps < 0x1p31 ? (int)flm_larger(steps, 1) : INT32_MAX;
+    s->planned[l] = flm_larger(steps, 1);
 }
 
 FLM_INLINE void flm_plan_step(const flm_trajectories *s, flm_step *step) {
@@ -38,21 +38,20 @@ enum { FLM_LONGEST_COAST = 1024 };
 
 /* How many steps every trajectory can take before one lands, saves or runs out of steps. */
 FLM_INLINE int flm_count_plain_steps(const flm_solve_arguments *args, const flm_trajectories *s) {
-    int count = FLM_LONGEST_COAST;
-    FLM_NO_UNROLL
-    FLM_EACH_SLOT_IN_TURN (l) {
-        int own = s->planned[l] - 1 - s->taken[l];
-        const int allowed = args->max_steps - s->accepted[l];
-        own = own < allowed ? own : allowed;
-        if (FLM_SAVES_AT_TIMES) {
-            const real gap = fabs(s->next_save[l] - s->t[l]) - 4 * FLM_EPSILON * fabs(s->t[l]);
-            const int unsaved = (int)flm_smaller(gap / fabs(s->step[l]), FLM_LONGEST_COAST);
-            own = own < unsaved ? own : unsaved;
-        }
-        own = flm_choose_integer(flm_runs(s, l), own, FLM_LONGEST_COAST);
-        count = own < count ? own : count;
+    flm_reals own;
+    FLM_EACH_SLOT (l) {
+        own[l] = s->planned[l] - 1 - s->taken[l];
+        if (!FLM_SAVES_AT_TIMES) continue;
+        const real gap = fabs(s->next_save[l] - s->t[l]) - 4 * FLM_EPSILON * fabs(s->t[l]);
+        own[l] = flm_smaller(gap / fabs(s->step[l]), own[l]);
     }
-    return count < 1 ? 1 : count;
+    int count = FLM_LONGEST_COAST;
+    FLM_EACH_SLOT_IN_TURN (l) {
+        if (!flm_runs(s, l)) continue;
+        if (own[l] < count) count = (int)flm_larger(own[l], 1);
+        if (args->max_steps - s->accepted[l] < count) count = args->max_steps - s->accepted[l];
+    }
+    return count;
 }
 
 FLM_INLINE void flm_count_steps(flm_trajectories *s, int steps) {
@@ -75,18 +74,21 @@ FLM_INLINE void flm_coast(const flm_solve_arguments *args, flm_trajectories *s, 
     int count = s->careful ? 1 : flm_count_plain_steps(args, s);
     if (s->careful) s->careful--;
     for (;;) {
+        /* A GPU takes the last step apart, which spares the loop a copy of the state. On a CPU two
+         * copies of the step might round differently, and results would depend on neighbours. */
         FLM_NO_UNROLL
-        for (int left = count; left;) {
+        for (int left = count; left > FLM_GPU;) {
             flm_take_step(args, s, step);
-            if (!--left) break;
+            if (!--left && !FLM_GPU) break;
             flm_copy(s->u, step->next);
             if (FLM_FIRST_SAME_AS_LAST) flm_copy(s->f, step->next_f);
             if (FLM_STOPS)
                 FLM_EACH_SLOT (l) s->at_edge[l] = false;
             flm_count_steps(s, 1);
         }
+        if (FLM_GPU) flm_take_step(args, s, step);
         flm_find_failures(s, step, failed);
-        if (count == 1 || !flm_any_slot(failed)) return;
+        if (count == 1 || !flm_any(failed)) return;
         flm_copy(s->u, u);
         if (FLM_FIRST_SAME_AS_LAST) flm_copy(s->f, f);
         FLM_EACH_SLOT (l) s->at_edge[l] = at_edge[l];
@@ -115,7 +117,7 @@ FLM_INLINE void flm_attempt_step(const flm_solve_arguments *args, flm_trajectori
 
 FLM_INLINE void flm_advance_clock(flm_trajectories *s, flm_step *step) {
     FLM_EACH_SLOT (l) {
-        s->taken[l] += step->accepted[l];
+        s->taken[l] += flm_choose(step->accepted[l], 1, 0);
         real t = flm_counted_time(s, l);
         if (FLM_EVENTS)
             t = flm_choose(step->fraction[l] < 1, s->t[l] + step->fraction[l] * step->h[l], t);

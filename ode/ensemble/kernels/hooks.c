@@ -106,8 +106,7 @@ FLM_INLINE void flm_attend(const flm_solve_arguments *args, flm_trajectories *s,
         const bool interrupted = FLM_EVENTS && step->interrupted[l];
         due[l] = step->accepted[l] & flm_runs(s, l) & (step->lands[l] | interrupted);
     }
-    if (!flm_any_slot(due)) return;
-    FLM_NO_UNROLL
+    if (!flm_any(due)) return;
     FLM_EACH_SLOT_IN_TURN (l) {
         if (!due[l]) continue;
         if (FLM_EVENTS && step->interrupted[l]) flm_fire_events(args, s, step, l);

@@ -1,4 +1,11 @@
-/* What the functions of a system's text are given. Outputs start as zeros. */
+/* What comes before a system's text: the arguments of its functions, whose outputs start as zeros.
+ */
+
+/* gcc would turn a copy of all slots into memcpy, whose pieces do not stay in registers. This must
+ * come before any function; and before release 12 it would reset other options. */
+#if !FLM_GPU && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("no-tree-loop-distribute-patterns")
+#endif
 
 typedef struct {
     real t;

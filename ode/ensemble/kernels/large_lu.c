@@ -23,7 +23,6 @@ FLM_INLINE void flm_bring_up_pivot(flm_lu *lu, int k, int l) {
 
 FLM_OUTLINE void flm_factor(flm_lu *lu) {
     FLM_EACH_STATE (k) {
-        FLM_NO_UNROLL
         FLM_EACH_SLOT_IN_TURN (l) flm_bring_up_pivot(lu, k, l);
         FLM_EACH_SLOT (l) lu->a[k][k][l] = 1 / lu->a[k][k][l];
         FLM_NO_UNROLL
@@ -33,7 +32,7 @@ FLM_OUTLINE void flm_factor(flm_lu *lu) {
                 lu->a[i][k][l] *= lu->a[k][k][l];
                 needed[l] = lu->a[i][k][l] != 0;
             }
-            if (!flm_any_slot(needed)) continue;
+            if (!flm_any(needed)) continue;
             FLM_NO_UNROLL
             for (int j = k + 1; j < FLM_STATES; j++)
                 FLM_EACH_SLOT (l) lu->a[i][j][l] -= lu->a[i][k][l] * lu->a[k][j][l];

@@ -47,4 +47,10 @@ FLM_INLINE void flm_take_step(const flm_solve_arguments *args, flm_trajectories 
         step->next[i][l] = s->u[i][l] + flm_weigh(flm_b, FLM_STAGES, k, i, l);
         step->error[i][l] = flm_weigh(flm_e, FLM_STAGES, k, i, l);
     }
+    /* Rosenbrock23 leaves a residual in algebraic equations, which would stay in its next estimate
+     * however small the step. This projects it out. */
+    if (!FLM_MASS || FLM_STAGES > 3) return;
+    flm_apply_mass(step->error);
+    FLM_EACH_ENTRY (i, l) step->error[i][l] *= inverse_h[l] * (1 / flm_gamma[0]);
+    flm_substitute(&lu, step->error);
 }

@@ -47,9 +47,8 @@ FLM_INLINE void flm_save_passed(const flm_solve_arguments *args, flm_trajectorie
     flm_integers due;
     FLM_EACH_SLOT (l)
         due[l] = step->accepted[l] & flm_has_reached(s, l, step->reached[l], s->next_save[l]);
-    if (!flm_any_slot(due)) return;
+    if (!flm_any(due)) return;
     if (!FLM_EVENTS) flm_make_interpolant(s, step);
-    FLM_NO_UNROLL
     FLM_EACH_SLOT_IN_TURN (l)
         while (due[l] && flm_has_reached(s, l, step->reached[l], s->next_save[l])) {
             const real t = s->next_save[l];

@@ -6,20 +6,36 @@
 
 #define FLM_AT_LEAST_ONE(count) ((count) > 0 ? (count) : 1)
 
-typedef real flm_reals[FLM_SLOTS];
-typedef int flm_integers[FLM_SLOTS];
+/* On a CPU an integer is as wide as a real, so that both fill a register with the same slots, and
+ * no register's worth straddles two lines of the cache. */
+#if FLM_GPU || FLM_SINGLE
+typedef int32_t flm_integer;
+#else
+typedef int64_t flm_integer;
+#endif
+#if FLM_GPU
+#define FLM_ALIGNED
+#else
+#define FLM_ALIGNED __attribute__((aligned(sizeof(real) * (FLM_SLOTS & -FLM_SLOTS))))
+#endif
+
+typedef real flm_reals[FLM_SLOTS] FLM_ALIGNED;
+typedef flm_integer flm_integers[FLM_SLOTS] FLM_ALIGNED; /* counts, and flags of 0 or 1 */
 typedef flm_reals flm_states[FLM_STATES];
 
-#define FLM_EACH_SLOT_IN_TURN(l) for (int l = 0; l < FLM_SLOTS; l++)
 #define FLM_EACH(i, count)                                                                         \
     FLM_UNROLL                                                                                     \
     for (int i = 0; i < (count); i++)
 
 #if FLM_GPU
 #define FLM_EACH_SLOT(l) FLM_EACH (l, 1)
+#define FLM_EACH_SLOT_IN_TURN(l) FLM_EACH (l, 1)
 #define FLM_OUTLINE static __device__ __noinline__
 #else
-#define FLM_EACH_SLOT(l) FLM_PRAGMA(omp simd) FLM_EACH_SLOT_IN_TURN (l)
+#define FLM_EACH_SLOT(l) FLM_PRAGMA(omp simd) for (int l = 0; l < FLM_SLOTS; l++)
+#define FLM_EACH_SLOT_IN_TURN(l)                                                                   \
+    FLM_NO_UNROLL                                                                                  \
+    for (int l = 0; l < FLM_SLOTS; l++)
 #define FLM_OUTLINE static __attribute__((noinline, noclone, flatten))
 #endif
 
@@ -37,9 +53,31 @@ typedef flm_reals flm_states[FLM_STATES];
         FLM_EACH_STATE (i)
 #endif
 
-/* Both values are computed before the choice, which keeps branches out of a loop over slots. */
-FLM_INLINE real flm_choose(bool condition, real yes, real no) { return condition ? yes : no; }
-FLM_INLINE int flm_choose_integer(bool condition, int yes, int no) { return condition ? yes : no; }
+/* `condition` is 0 or 1. Across slots the choice is made in bits: a compiler would turn `?:` into
+ * branches and masked stores. */
+FLM_INLINE flm_integer flm_choose_integer(flm_integer condition, flm_integer yes, flm_integer no) {
+    if (FLM_SLOTS == 1) return condition ? yes : no;
+    return no ^ ((yes ^ no) & -condition);
+}
+
+FLM_INLINE real flm_choose(flm_integer condition, real yes, real no) {
+#if FLM_SLOTS == 1
+    return condition ? yes : no;
+#else
+    union {
+        real value;
+        flm_integer bits;
+    } x = {yes}, y = {no};
+    x.bits = flm_choose_integer(condition, x.bits, y.bits);
+    return x.value;
+#endif
+}
+
+FLM_INLINE bool flm_any(const flm_integers flags) {
+    flm_integer any = 0;
+    FLM_EACH_SLOT_IN_TURN (l) any |= flags[l];
+    return any;
+}
 
 /* `y` if either is NaN. */
 FLM_INLINE real flm_larger(real x, real y) { return x > y ? x : y; }

@@ -74,7 +74,6 @@ FLM_INLINE
 void flm_jacobian_at(const flm_inputs *inputs, const flm_reals t, const flm_states u,
                      const flm_states f, const flm_states least, flm_states *jacobian) {
 #if FLM_JACOBIAN && FLM_ROLLED
-    FLM_NO_UNROLL
     FLM_EACH_SLOT_IN_TURN (l) flm_slot_jacobian(inputs, t[l], u, jacobian, l);
 #elif FLM_JACOBIAN
     FLM_EACH_SLOT (l) flm_slot_jacobian(inputs, t[l], u, jacobian, l);

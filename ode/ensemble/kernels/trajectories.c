@@ -17,6 +17,7 @@ typedef struct {
 
     /* Adaptive time is t + t_rest, a compensated sum. Fixed time is origin + taken * step. */
     flm_reals t, t_rest, origin;
+    flm_reals taken, planned; /* fixed steps from the origin, and in all to the target */
     flm_reals start, end;
     flm_reals target;    /* the next time that a step must end on */
     flm_reals step;      /* the size to try next, signed as the span is */
@@ -29,7 +30,7 @@ typedef struct {
     flm_reals event_time;
 
     flm_integers status, accepted, rejected, events;
-    flm_integers taken, planned; /* fixed steps from the origin, and in all to the target */
+
     flm_integers row, first_row, stop;
     flm_integers fresh;   /* has no step size yet */
     flm_integers stale;   /* f is not that of the present u and p */
