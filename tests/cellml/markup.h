@@ -37,7 +37,8 @@
 
 /* A component with the time t and the state y, which starts at 1. */
 #define CELL(content)                                                                              \
-    COMPONENT("cell", VARIABLE("t", "second") VALUE("y", "dimensionless", "1") content)
+    "<component name='cell'>" VARIABLE("t", "second") VALUE("y", "dimensionless", "1") content     \
+        "</component>"
 #define DECAY EQUATION(RATE("y"), APPLY("minus", CI("y")))
 
 /* Writes model.cellml and loads it. Notices go to test_notices. `model` may be NULL. */
