@@ -144,9 +144,11 @@ void flm_problem_free(flm_problem *problem) {
     free(problem->crossings);
 }
 
-/* Past these sizes registers run out, and unrolled code takes many seconds to compile. */
+/* Past these sizes a GPU's registers run out. A CPU loses little by working in its cache, and gcc
+ * takes many seconds over long unrolled code, so it rolls sooner. */
 bool flm_problem_rolls(const flm_problem *problem, flm_problem_use use) {
-    return use.jacobian ? problem->states > 8 : problem->states * use.evaluations > 128;
+    if (use.jacobian) return problem->states > (use.gpu ? 8 : 4);
+    return problem->states * use.evaluations > (use.gpu ? 128 : 56);
 }
 
 static void write_model(const flm_problem *problem, flm_problem_use use, flm_source *source) {

@@ -43,6 +43,7 @@ static inline bool flm_problem_has_hooks(const flm_problem *problem) {
 typedef struct {
     int evaluations; /* places where it asks for the rates */
     bool jacobian, gates;
+    bool gpu;
 } flm_problem_use;
 
 /* Whether such a kernel keeps its loops over the states, and the states in memory. */

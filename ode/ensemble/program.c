@@ -40,12 +40,13 @@ static const char *const steppers[] = {[FLM_EXPLICIT] = KERNELS "explicit.c",
                                        [FLM_STOCHASTIC] = KERNELS "stochastic.c",
                                        [FLM_GATED] = KERNELS "rush_larsen.c"};
 
-flm_problem_use flm_program_use(const flm_program *program) {
+flm_problem_use flm_program_use(const flm_context *context, const flm_program *program) {
     const flm_method_entry *method = &flm_methods[program->method];
     const bool gates = method->family == FLM_GATED;
     return (flm_problem_use){.evaluations = gates ? 1 : method->tableau->stages,
                              .jacobian = flm_is_stiff(method),
-                             .gates = gates};
+                             .gates = gates,
+                             .gpu = context->gpu};
 }
 
 static void define_all(flm_source *source, const definition *definitions, int count) {
@@ -108,7 +109,7 @@ static void write_tableau(const flm_method_entry *method, flm_source *source) {
     write_matrix(source, "flm_coupling", tableau->coupling, size);
 }
 
-static void write_stepper(const flm_problem *problem, const flm_program *program,
+static void write_stepper(const flm_problem *problem, const flm_program *program, bool rolled,
                           flm_source *source) {
     const flm_method_entry *method = &flm_methods[program->method];
     if (method->family == FLM_STOCHASTIC)
@@ -118,8 +119,8 @@ static void write_stepper(const flm_problem *problem, const flm_program *program
     if (problem->mass)
         flm_source_table(source, "flm_mass", problem->mass, problem->states * problem->states);
     if (flm_is_stiff(method)) {
-        const bool large = flm_problem_rolls(problem, flm_program_use(program));
-        flm_source_include(source, large ? KERNELS "large_lu.c" : KERNELS "small_lu.c");
+
+        flm_source_include(source, rolled ? KERNELS "large_lu.c" : KERNELS "small_lu.c");
         flm_source_include(source, KERNELS "implicit.c");
     }
     flm_source_include(source, steppers[method->family]);
@@ -133,9 +134,10 @@ flm_status flm_program_build(flm_context *context, flm_precision precision,
                          .lanes = program->lanes,
                          .register_cap = program->register_cap};
     define_features(problem, program, &source);
-    flm_problem_write(problem, flm_program_use(program), &source);
+    const flm_problem_use use = flm_program_use(context, program);
+    flm_problem_write(problem, use, &source);
     flm_source_include(&source, KERNELS "trajectories.c");
-    write_stepper(problem, program, &source);
+    write_stepper(problem, program, flm_problem_rolls(problem, use), &source);
     flm_source_include(&source,
                        program->adaptive ? KERNELS "adaptive_steps.c" : KERNELS "fixed_steps.c");
     flm_source_include(&source, KERNELS "saves.c");

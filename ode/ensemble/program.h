@@ -14,7 +14,7 @@ typedef struct {
     int adaptive, stops, lanes, register_cap;
 } flm_program;
 
-flm_problem_use flm_program_use(const flm_program *program);
+flm_problem_use flm_program_use(const flm_context *context, const flm_program *program);
 
 flm_status flm_program_build(flm_context *context, flm_precision precision,
                              const flm_problem *problem, const flm_program *program,

@@ -21,7 +21,7 @@ static int choose_lanes(const flm_ensemble *ensemble, const flm_program *program
     const flm_problem *problem = &ensemble->problem;
     const int lanes = flm_default_lanes(context, ensemble->info.precision);
     if (context->gpu) return lanes;
-    const flm_problem_use use = flm_program_use(program);
+    const flm_problem_use use = flm_program_use(context, program);
     const bool rolled = flm_problem_rolls(problem, use);
     if ((rolled || problem->model) && ensemble->info.trajectories == 1) return 1;
     return context->vector_bytes == 64 && (rolled || !use.jacobian) ? lanes / 2 : lanes;

@@ -50,7 +50,7 @@ TEST(adaptive_steps_and_small_eliminations_run_across_lanes) {
     const char *text =
         "static void rates(flm_rates *x) {\n"
         "    for (int i = 0; i < 2; i++)\n"
-        "        x->du[i] = x->u[i] > 0 ? exp(-x->u[1 - i]) : sin(x->t) * cos(x->t);\n"
+        "        x->du[i] = cos(x->t) * (x->u[i] > 0 ? exp(-x->u[1 - i]) : sin(x->t));\n"
         "}\n";
     check_loops(context, (flm_ensemble_options){2, FLM_SINGLE, text, .states = 2}, FLM_TSIT5);
     check_loops(context, (flm_ensemble_options){2, .text = text, .states = 3}, FLM_ROSENBROCK23);
