@@ -152,13 +152,20 @@ def main() -> int:
     for peer in options.install:
         install(peer)
 
-    chosen = [c for c in CONTESTS if c.device == options.device and c.row in (options.rows or [c.row])]
+    chosen = [
+        c for c in CONTESTS if c.device == options.device and c.row in (options.rows or [c.row])
+    ]
     for peer in sorted({contest.peer for contest in chosen if not driver(contest.peer)}):
         print(f"{NAMES[peer]} is left out; add --install {peer}", file=sys.stderr)
     print_header("row", "rate", "peer", "its rate", "ratio", "bar", "set-up, s", "checks")
-    outcomes = [(contest, *hold(contest, options.rounds)) for contest in chosen if driver(contest.peer)]
+    outcomes = [
+        (contest, *hold(contest, options.rounds)) for contest in chosen if driver(contest.peer)
+    ]
     if options.plot:
-        plot([(c, ratio) for c, ratio, _ in outcomes if c.peer != "fulmen" or c.bar > 1], options.plot)
+        plot(
+            [(c, ratio) for c, ratio, _ in outcomes if c.peer != "fulmen" or c.bar > 1],
+            options.plot,
+        )
     return 0 if all(agree for _, _, agree in outcomes) else 1
 
 

@@ -23,7 +23,13 @@ def count(*command: str) -> tuple[list[Result], Result]:
     """The counts of each kernel, and the totals."""
     with tempfile.TemporaryDirectory() as folder:
         settings = {"GPUSIM_REPORT": "report", "FULMEN_DEVICE": "cuda"}
-        subprocess.run([sys.argv[1], *command], env={**environ, **settings}, cwd=folder, check=True, capture_output=True)
+        subprocess.run(
+            [sys.argv[1], *command],
+            env={**environ, **settings},
+            cwd=folder,
+            check=True,
+            capture_output=True,
+        )
         *kernels, total = map(json.loads, Path(folder, "report").read_text().splitlines())
     return kernels, total
 
@@ -40,7 +46,11 @@ def local_memory() -> Iterator[Figure]:
         for precision in ("double", "single"):
             kernel = main_kernel(row, size, "--precision", precision)
             label = f"`{row}`, {precision}, {kernel['registers']} registers"
-            yield f"{label}: spilled and local bytes", kernel["spill_bytes"] + kernel["local_bytes"], 0
+            yield (
+                f"{label}: spilled and local bytes",
+                kernel["spill_bytes"] + kernel["local_bytes"],
+                0,
+            )
             if precision == "single":
                 yield f"`{row}`, single: double instructions", kernel["inst_any_f64"], 0
 

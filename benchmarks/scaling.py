@@ -44,7 +44,9 @@ def sizes() -> None:
             after["setup_seconds"] / before["setup_seconds"],
             after["peak_bytes"] / before["peak_bytes"],
         ]
-        print_row(f"`{row}`", f"{small}, {large}", *(f"{10 ** math.log(g, work):.1f}" for g in growths))
+        print_row(
+            f"`{row}`", f"{small}, {large}", *(f"{10 ** math.log(g, work):.1f}" for g in growths)
+        )
 
 
 def threads() -> None:
