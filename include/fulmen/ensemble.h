@@ -221,8 +221,9 @@ FLM_API flm_status flm_ensemble_component(flm_ensemble *ensemble, int component,
                                           flm_vector **vector);
 
 /* Takes every trajectory from its present state through the span, in one launch. A trajectory that
- * fails is no failure of this call: see flm_ensemble_check. Waits only if it runs in batches, as it
- * does for `statistics_only`. */
+ * fails is no failure of this call: see flm_ensemble_check. Waits if its tolerances or times differ
+ * from the last solve's, if it runs in batches (as for `statistics_only`), or for a model with own
+ * spans. */
 FLM_API flm_status flm_ensemble_solve_sized(flm_ensemble *ensemble,
                                             const flm_solve_options *options, size_t size);
 static inline flm_status flm_ensemble_solve(flm_ensemble *ensemble,

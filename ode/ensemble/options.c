@@ -29,7 +29,8 @@ static flm_status check_method(const flm_problem *problem, const flm_solve_optio
         {noisy && !stochastic, "the system has noise; choose FLM_EULER_MARUYAMA or FLM_SIEA"},
         {stochastic && !noisy, "the method needs a function in noise"},
         {stochastic && problem->events, "events need an interpolant, and a random path has none"},
-        {stochastic && !options->own_end && !options->own_start && options->end < options->start,
+        {stochastic && options->end < options->start &&
+             (options->save_interval || !(options->own_start || options->own_end)),
          "end is before start, and an Ito equation only runs forwards"},
         {options->method == FLM_SIEA && problem->wiener_processes > 1,
          "the method takes diagonal noise or one of wiener_processes; choose FLM_EULER_MARUYAMA"},
@@ -118,7 +119,8 @@ static flm_status check_combination(const flm_ensemble *ensemble, const flm_solv
         {o->statistics_only && !at_times, "statistics_only needs save_interval or save_times"},
         {o->event_samples && !ensemble->problem.events, "event_samples needs a function in events"},
         {gpu && o->lanes % 32, "lanes must be a multiple of 32 on a GPU"},
-        {!gpu && o->lanes > 128, "lanes must be at most 128 on a CPU"},
+        {!gpu && o->lanes * flm_real_size(ensemble->info.precision) > 256,
+         "lanes must be at most 32 on a CPU, or 64 in single precision"},
         {o->register_cap && o->register_cap < 24, "register_cap must be at least 24"}};
     return apply(rules, FLM_LENGTH(rules), FLM_ERROR_ARGUMENT);
 }

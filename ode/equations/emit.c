@@ -91,6 +91,10 @@ static void write_expression(emitter *self, flm_expression root) {
     }
 }
 
+/* A longer target is a Jacobian, whose zeros would double the compiler's time. A loop writes them.
+ */
+enum { LONGEST_WRITTEN_OUT = 256 };
+
 void flm_emit(flm_source *source, const flm_graph *graph, const flm_expression *roots,
               const flm_emit_target *targets) {
     emitter self = {.source = source, .graph = graph};
@@ -99,7 +103,15 @@ void flm_emit(flm_source *source, const flm_graph *graph, const flm_expression *
     if (!status) status = FLM_NEW(self.stack, graph->count);
     if (status) source->text.status = status;
     for (; !status && targets->array; targets++) {
+        const bool cleared = targets->count > LONGEST_WRITTEN_OUT;
+        if (cleared)
+            flm_text_printf(
+                &source->text,
+                "    FLM_NO_UNROLL for (int i = 0; i < %d; i++) %s[i] = flm_pack_of(0);\n",
+                targets->count, targets->array);
         for (int i = 0; i < targets->count; i++, roots++) {
+            if (cleared && flm_is_constant(graph, *roots) && graph->nodes[*roots].value == 0)
+                continue;
             write_expression(&self, *roots);
             flm_text_printf(&source->text, "    %s[%d] = ", targets->array, i);
             write_operand(&self, *roots, false);
