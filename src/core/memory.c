@@ -1,9 +1,6 @@
 #include "src/core/memory.h"
 
 #include <string.h>
-#include <sys/mman.h>
-
-enum { HUGE_PAGE = 2 << 20 };
 
 static bool fits(int64_t count, size_t element_size) {
     return count >= 0 && (uint64_t)count <= PTRDIFF_MAX / element_size;
@@ -14,18 +11,9 @@ static flm_status out_of_memory(int64_t count, size_t element_size) {
                     (double)count * (double)element_size / 1e6);
 }
 
-void flm_prefer_huge_pages(void *memory, size_t bytes) {
-    const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    if (bytes >= skipped + HUGE_PAGE)
-        madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
-
 void *flm_allocate(int64_t count, size_t element_size) {
     void *memory = fits(count, element_size) ? calloc(count ? count : 1, element_size) : NULL;
-    if (memory)
-        flm_prefer_huge_pages(memory, count * element_size);
-    else
-        out_of_memory(count, element_size);
+    if (!memory) out_of_memory(count, element_size);
     return memory;
 }
 

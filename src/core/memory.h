@@ -24,9 +24,6 @@ FLM_INTERNAL_API void *flm_allocate(int64_t count, size_t element_size);
 FLM_INTERNAL_API flm_status flm_grow(void *array_address, int64_t *capacity, int64_t needed,
                                      size_t element_size);
 
-/* With small pages, page faults are a third of a set-up, and gathers are bound by the TLB. */
-void flm_prefer_huge_pages(void *memory, size_t bytes);
-
 /* The copy of NULL is NULL. */
 FLM_INTERNAL_API flm_status flm_string_copy(const char *string, char **copy);
 
