@@ -61,7 +61,7 @@ flm_status flm_elements_gather(flm_elements *elements, flm_matrix *matrix, flm_v
     if (matrix) FLM_TRY(flm_operator_check_matrix(op, matrix));
     if (vector) FLM_TRY(flm_operator_check_vector(op, vector, "the vector"));
     real *entries = matrix ? matrix->values : NULL, *rows = vector ? vector->values : NULL;
-    
+
     FLM_TRY(flm_storage_sum(elements->storage, op, entries, rows));
     if (matrix) FLM_TRY(flm_constrained_matrix(&op->constrained, entries));
     return vector ? flm_constrained_rows(&op->constrained, elements->constrained->values, rows)
@@ -74,7 +74,7 @@ flm_status flm_elements_apply(flm_elements *elements, const flm_vector *x, flm_v
     FLM_TRY(flm_operator_check_product(op, x, y));
     const real *operand;
     FLM_TRY(flm_constrained_operand(&op->constrained, x->values, &operand));
-    
+
     FLM_TRY(flm_storage_apply(elements->storage, op, operand, y->values));
     return flm_constrained_rows(&op->constrained, x->values, y->values);
 }
@@ -83,7 +83,7 @@ flm_status flm_elements_diagonal(flm_elements *elements, flm_vector *diagonal) {
     FLM_REQUIRE(elements);
     flm_operator *op = elements->op;
     FLM_TRY(flm_operator_check_vector(op, diagonal, "the diagonal"));
-    
+
     FLM_TRY(flm_storage_apply(elements->storage, op, NULL, diagonal->values));
     return flm_constrained_rows(&op->constrained, NULL, diagonal->values);
 }

@@ -10,7 +10,7 @@ static void forget_owners(flm_pass *pass) {
     free(pass->owners);
     free(pass->visit_offsets);
     free(pass->visits);
- free(pass->team_rows);
+    free(pass->team_rows);
     pass->owners = NULL;
     pass->visit_offsets = pass->visits = pass->team_rows = NULL;
 }

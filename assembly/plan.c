@@ -82,7 +82,7 @@ static flm_status add_fields(flm_plan *plan) {
         plan->rows += field->components * field->basis.sites;
         plan->most_sites = FLM_MAX(plan->most_sites, field->basis.sites);
         plan->order = FLM_MAX(plan->order, host->bases[f]->order);
- plan->decoupled |= (fields & ~dofs->fields[f].couples) != 0;
+        plan->decoupled |= (fields & ~dofs->fields[f].couples) != 0;
     }
     return FLM_OK;
 }

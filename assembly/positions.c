@@ -122,7 +122,7 @@ static flm_status place_field(const flm_space *space, const flm_domain *domain, 
 flm_status flm_space_need_positions(flm_space *space, flm_domain *domain) {
     if (domain->positions) return FLM_OK;
     FLM_TRY(flm_space_need_pattern(space));
-    
+
     const int64_t bytes =
         (int64_t)domain->host->cell_count * domain->sites * domain->sites * space->position_bytes;
     flm_filling filling;

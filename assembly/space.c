@@ -143,7 +143,9 @@ flm_status flm_filling_start(flm_context *context, int64_t bytes, flm_filling *f
 
 flm_status flm_filling_finish(const flm_filling *filling, flm_status status, void *address) {
     if (filling->context->gpu) {
-        if (!status) status = flm_device_upload(filling->context, filling->device, filling->host, filling->bytes);
+        if (!status)
+            status =
+                flm_device_upload(filling->context, filling->device, filling->host, filling->bytes);
         free(filling->host);
     }
     if (status)
@@ -156,7 +158,8 @@ flm_status flm_filling_finish(const flm_filling *filling, flm_status status, voi
 static flm_status make_coordinates(flm_space *space, flm_domain *domain, flm_precision precision) {
     const int64_t axes = space->axes;
     flm_filling filling;
-    FLM_TRY(flm_filling_start(space->context, domain->node_count * axes * (int64_t)flm_real_size(precision), &filling));
+    FLM_TRY(flm_filling_start(
+        space->context, domain->node_count * axes * (int64_t)flm_real_size(precision), &filling));
     for (int32_t node = 0; node < domain->node_count; node++) {
         const double *x = flm_node_position(space->dofs->grid, domain->host_grid_nodes[node]);
         for (int i = 0; i < axes; i++)
@@ -180,7 +183,9 @@ flm_status flm_space_need_cells(flm_space *space, flm_domain *domain, flm_precis
         if (host->bases[f])
             FLM_TRY(need_mirror(space, host->site_dofs[f], map_bytes(host, host->bases[f]->count),
                                 &domain->dofs[f]));
-    if (!domain->nodes) FLM_TRY(dofs_are_nodes(space->dofs) ? take_dofs_as_nodes(space->dofs, domain) : make_nodes(space, domain));
+    if (!domain->nodes)
+        FLM_TRY(dofs_are_nodes(space->dofs) ? take_dofs_as_nodes(space->dofs, domain)
+                                            : make_nodes(space, domain));
     return domain->coordinates[precision] ? FLM_OK : make_coordinates(space, domain, precision);
 }
 

@@ -57,7 +57,8 @@ typedef struct {
 
 flm_status flm_filling_start(flm_context *context, int64_t bytes, flm_filling *filling);
 
-/* Follows a successful start. If `status` is FLM_OK, points the pointer at `address` to the array. */
+/* Follows a successful start. If `status` is FLM_OK, points the pointer at `address` to the array.
+ */
 flm_status flm_filling_finish(const flm_filling *filling, flm_status status, void *address);
 
 /* The dofs, the nodes and their coordinates. */

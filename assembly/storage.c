@@ -79,11 +79,11 @@ static flm_status sum_domains(const flm_storage *storage, flm_operator *op, flm_
 flm_status flm_storage_sum(const flm_storage *storage, flm_operator *op, real *matrix,
                            real *vector) {
     FLM_TRY(flm_operator_zero(op, matrix, vector));
- if (matrix) FLM_TRY(sum_domains(storage, op, FLM_ROWS_SUM_MATRICES, NULL, matrix));
+    if (matrix) FLM_TRY(sum_domains(storage, op, FLM_ROWS_SUM_MATRICES, NULL, matrix));
     return vector ? sum_domains(storage, op, FLM_ROWS_SUM_VECTORS, NULL, vector) : FLM_OK;
 }
 
 flm_status flm_storage_apply(const flm_storage *storage, flm_operator *op, const real *x, real *y) {
     FLM_TRY(flm_operator_zero(op, NULL, y));
- return sum_domains(storage, op, FLM_ROWS_SUM_PRODUCTS, x, y);
+    return sum_domains(storage, op, FLM_ROWS_SUM_PRODUCTS, x, y);
 }

@@ -21,14 +21,14 @@ FLM_INLINE flm_pack flm_spread(real value) { return value - (flm_pack){0}; }
     for (int i = (first), flm_end_##i = (end); i < flm_end_##i; i += (step))
 #define FLM_UNROLLED(i, first, end)                                                                \
     FLM_UNROLL                                                                                     \
-    FLM_LOOP(i, first, end, 1)
+    FLM_LOOP (i, first, end, 1)
 #define FLM_EACH_SHARE(i, count)                                                                   \
-    FLM_LOOP(i, FLM_WORKERS > 1 ? batch->worker : 0, count, FLM_WORKERS)
+    FLM_LOOP (i, FLM_WORKERS > 1 ? batch->worker : 0, count, FLM_WORKERS)
 
 /* The lanes one after another, for what cannot be done side by side. */
 #define FLM_FOR_LANES(lane, count)                                                                 \
     FLM_NO_UNROLL                                                                                  \
-    FLM_LOOP(lane, 0, FLM_GPU ? (count) > 0 : (count), 1)
+    FLM_LOOP (lane, 0, FLM_GPU ? (count) > 0 : (count), 1)
 
 FLM_INLINE void flm_end_phase(void) {
     if (FLM_WORKERS > 1) flm_barrier();

@@ -70,11 +70,11 @@ FLM_INLINE void flm_take_batch(flm_batch batch, double *sum) {
         FLM_FOR_LANES (lane, FLM_PACK) places[lane] = args->places[places[lane]];
     batch.places = places;
     batch.count = FLM_GPU && FLM_WORKERS == 1 ? 1 : left < FLM_PACK ? left : FLM_PACK;
-    
+
 #if !FLM_GPU
     if (FLM_MATRIX && args->team_rows) FLM_EACH_FIELD(flm_zero_rows, &batch);
 #endif
-flm_scratch own;
+    flm_scratch own;
     if (FLM_SCRATCH_PRIVATE) batch.scratch = &own;
     const flm_pack integral = flm_work_on_batch(&batch);
     if (FLM_PRODUCT == FLM_MAKE_INTEGRAL)
@@ -111,10 +111,13 @@ FLM_INLINE void flm_take_batches(flm_batch batch, int64_t teams, double *sum) {
     const int32_t end_visit = args->owners ? args->visit_offsets[batch.team + 1] : 0;
     flm_stale stale = {INT32_MAX, INT32_MAX};
     if (args->team_rows)
-        stale = (flm_stale){args->row_offsets[args->team_rows[batch.team]], args->row_offsets[args->team_rows[batch.team + 1]]};
+        stale = (flm_stale){args->row_offsets[args->team_rows[batch.team]],
+                            args->row_offsets[args->team_rows[batch.team + 1]]};
     batch.stale = &stale;
     while ((batch.home = next < end) | (visit < end_visit)) {
-        batch.first = FLM_PACK * (batch.home ? next++ : args->visits[visit++]); flm_take_batch(batch, sum); }
+        batch.first = FLM_PACK * (batch.home ? next++ : args->visits[visit++]);
+        flm_take_batch(batch, sum);
+    }
     if (FLM_MATRIX) flm_zero_up_to(&batch, stale.end);
 }
 #endif

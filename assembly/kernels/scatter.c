@@ -36,16 +36,18 @@ FLM_INLINE void flm_scatter_rows(const flm_function *test, const flm_function *t
                                  const flm_batch *batch, int lane, int a) {
     const flm_cell_arguments *args = batch->args;
     const int64_t place = batch->places[lane];
-    const int32_t dof = FLM_SINK == FLM_SINK_STORED ? 0 : args->dofs[test->field][place * test->sites + a];
+    const int32_t dof =
+        FLM_SINK == FLM_SINK_STORED ? 0 : args->dofs[test->field][place * test->sites + a];
     if (!flm_owns(batch, dof)) return;
     const flm_position *positions =
         (const flm_position *)args->positions +
         (place * FLM_STORED_SITES + test->first_site + a) * FLM_STORED_SITES + trial->first_site;
-    
+
     FLM_BY_COMPONENTS
     for (int c = 0; c < test->components; c++) {
         const int local = a * test->components + c, row = test->first + local;
-        const int64_t stored = (place * FLM_STORED_ROWS + test->first_stored + local) * FLM_STORED_ROWS;
+        const int64_t stored =
+            (place * FLM_STORED_ROWS + test->first_stored + local) * FLM_STORED_ROWS;
         real *target = args->matrix + (FLM_SINK == FLM_SINK_STORED ? stored + trial->first_stored
                                                                    : args->row_offsets[dof + c]);
         const int width = FLM_COMPONENTWISE ? 1 : trial->components;
@@ -53,11 +55,11 @@ FLM_INLINE void flm_scatter_rows(const flm_function *test, const flm_function *t
         FLM_EACH_SHARE (k, FLM_LUMPED ? 1 : trial->sites * width) {
             const int b = FLM_LUMPED ? a : k / width, d = FLM_COMPONENTWISE ? c : k % width;
             const int column = b * trial->components + d;
-            const flm_pack *value = FLM_LUMPED
-                                        ? &batch->scratch->vector[row]
-                                        : &batch->scratch->matrix[row * FLM_ROWS + trial->first + column];
+            const flm_pack *value =
+                FLM_LUMPED ? &batch->scratch->vector[row]
+                           : &batch->scratch->matrix[row * FLM_ROWS + trial->first + column];
             real *site = target + (FLM_SINK == FLM_SINK_STORED ? column - d : positions[b]);
-FLM_ADD(&site[d], FLM_LANE(*value, lane));
+            FLM_ADD(&site[d], FLM_LANE(*value, lane));
         }
     }
 }
@@ -91,8 +93,7 @@ FLM_INLINE void flm_zero_rows(const flm_function *v, const flm_batch *batch) {
     const int32_t *dofs = &batch->args->dofs[v->field][batch->first * v->sites];
     int32_t last = 0;
     FLM_NO_UNROLL
-    FLM_LOOP(k, 0, batch->count * v->sites, 1)
-        last = dofs[k] > last ? dofs[k] : last;
+    FLM_LOOP (k, 0, batch->count * v->sites, 1) last = dofs[k] > last ? dofs[k] : last;
     flm_zero_up_to(batch, batch->args->row_offsets[last + v->components]);
 }
 #endif

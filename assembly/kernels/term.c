@@ -26,8 +26,7 @@ FLM_INLINE real FLM_OF_TERM(tested)(const flm_point *p, const flm_exchange *io, 
         if (trial < 0 || (FLM_TERM_COMPONENTWISE && d != c)) continue;
         if (!flm_coupled(FLM_OF_TERM(components)[c], trial)) continue;
         FLM_UNROLLED (j, 0, 4)
-            if (flm_blocks_pair(FLM_TERM_PAIRS, i, j) &&
-                flm_kept(slots, j))
+            if (flm_blocks_pair(FLM_TERM_PAIRS, i, j) && flm_kept(slots, j))
                 sum += FLM_OF_TERM(g)(p, c, d, i, j) *
                        FLM_LANE((residual ? io->state : io->operand)[trial][j], lane);
     }
@@ -52,16 +51,19 @@ FLM_INLINE void FLM_OF_TERM(give)(flm_point *p, const flm_place *place, const re
     }
 }
 
-FLM_INLINE void FLM_OF_TERM(take_vector)(const flm_point *p, real factor, flm_exchange *io, int lane) {
+FLM_INLINE void FLM_OF_TERM(take_vector)(const flm_point *p, real factor, flm_exchange *io,
+                                         int lane) {
     FLM_EACH_COMPONENT (c, FLM_COMPONENTS) {
         const int test = FLM_OF_TERM(components)[c];
         FLM_UNROLLED (i, 0, 4)
             if (test >= 0 && flm_kept(flm_vector_slots, i))
-                flm_contribute(&io->f[test][i], lane, factor, FLM_OF_TERM(tested)(p, io, lane, c, i));
+                flm_contribute(&io->f[test][i], lane, factor,
+                               FLM_OF_TERM(tested)(p, io, lane, c, i));
     }
 }
 
-FLM_INLINE void FLM_OF_TERM(take_matrix)(const flm_point *p, real factor, flm_exchange *io, int lane) {
+FLM_INLINE void FLM_OF_TERM(take_matrix)(const flm_point *p, real factor, flm_exchange *io,
+                                         int lane) {
     FLM_EACH_COMPONENT (c, FLM_COMPONENTS)
         FLM_EACH_COMPONENT (d, FLM_COMPONENTS) {
             const int test = FLM_OF_TERM(components)[c], trial = FLM_OF_TERM(components)[d];
@@ -83,7 +85,8 @@ FLM_INLINE void FLM_OF_TERM(add)(const flm_place *place, const real *values, rea
     FLM_FORM(&p);
     FLM_UNROLLED (k, 0, FLM_HISTORY) FLM_LANE(io->history[k], lane) = p.history[k];
     if (FLM_PRODUCT == FLM_MAKE_INTEGRAL) flm_contribute(&io->integrand, lane, factor, p.integrand);
-    if (flm_vector_slots.first < flm_vector_slots.end) FLM_OF_TERM(take_vector)(&p, factor, io, lane);
+    if (flm_vector_slots.first < flm_vector_slots.end)
+        FLM_OF_TERM(take_vector)(&p, factor, io, lane);
     if (FLM_TERM_PAIRS & FLM_PAIRS) FLM_OF_TERM(take_matrix)(&p, factor, io, lane);
 }
 

@@ -4,8 +4,8 @@
 
 enum { TRANSMURAL, APICOBASAL, ROTATIONAL, VENTRICLE, FIBRE, SHEET, NORMAL, FIELDS };
 
-static const char *const field_names[FIELDS] = {"transmural", "apicobasal", "rotational", "ventricle",
-                                                "fibre", "sheet", "normal"};
+static const char *const field_names[FIELDS] = {
+    "transmural", "apicobasal", "rotational", "ventricle", "fibre", "sheet", "normal"};
 
 /* The harmonic function with the given value on each landmark, or none where that is NaN. */
 static flm_status interpolate(flm_context *context, const flm_anatomy *anatomy,
@@ -32,9 +32,11 @@ static flm_status find_functions(flm_context *context, flm_anatomy *anatomy) {
     return FLM_OK;
 }
 
-static flm_status find_ventricles(flm_context *context, const flm_anatomy *anatomy, double *values) {
+static flm_status find_ventricles(flm_context *context, const flm_anatomy *anatomy,
+                                  double *values) {
     double *right = NULL;
-    const flm_status status = interpolate(context, anatomy, (double[]){0, 1, NAN, NAN, NAN}, &right);
+    const flm_status status =
+        interpolate(context, anatomy, (double[]){0, 1, NAN, NAN, NAN}, &right);
     for (int32_t node = 0; node < anatomy->grid->node_count && !status; node++)
         values[node] = right[node] > 0.5;
     free(right);
@@ -60,7 +62,8 @@ static void find_apicobasal(const flm_anatomy *anatomy, double *values) {
         by_value[1 + (int)clamp(anatomy->upward[node] * LEVELS, 0, LEVELS - 1)]++;
         by_height[1 + (int)clamp(height * LEVELS, 0, LEVELS - 1)]++;
     }
-    for (int i = 0; i < LEVELS; i++) by_value[i + 1] += by_value[i], by_height[i + 1] += by_height[i];
+    for (int i = 0; i < LEVELS; i++)
+        by_value[i + 1] += by_value[i], by_height[i + 1] += by_height[i];
     double heights[LEVELS + 1]; /* below which there are as many nodes as below each level */
     for (int i = 0, j = 0; i <= LEVELS; i++) {
         while (j < LEVELS && by_height[j + 1] < by_value[i]) j++;
@@ -82,7 +85,8 @@ static double angle_of(const flm_anatomy *anatomy, double plane[2][3], int32_t n
 
 /* The size of the angle is harmonic on either side of a plane through the axis, and is the true
  * one in the cells that the plane cuts. */
-static flm_status find_rotational(flm_context *context, const flm_anatomy *anatomy, double *values) {
+static flm_status find_rotational(flm_context *context, const flm_anatomy *anatomy,
+                                  double *values) {
     const flm_grid *grid = anatomy->grid;
     double plane[2][3] = {{1, 0, 0}};
     if (anatomy->two_ventricles) {
@@ -97,7 +101,8 @@ static flm_status find_rotational(flm_context *context, const flm_anatomy *anato
         const int corners = flm_cell_reference(grid, cell)->corner_count;
         double angles[FLM_MAX_CORNERS];
         int negative = 0;
-        for (int k = 0; k < corners; k++) negative += (angles[k] = angle_of(anatomy, plane, nodes[k])) < 0;
+        for (int k = 0; k < corners; k++)
+            negative += (angles[k] = angle_of(anatomy, plane, nodes[k])) < 0;
         for (int k = 0; k < corners && negative % corners; k++) values[nodes[k]] = fabs(angles[k]);
     }
     FLM_TRY(flm_harmonic_fill(context, grid, values));
@@ -112,12 +117,14 @@ static flm_status prepare_field(const flm_grid *grid, const char *prefix, int fi
                                 double **values) {
     FLM_TRY(flm_string_printf(name, "%s%s", prefix ? prefix : "", field_names[field]));
     if (flm_grid_find_field(grid, kind_of(field), *name))
-        return flm_fail(FLM_ERROR_ARGUMENT, "the grid has a field '%s' already; give a prefix", *name);
+        return flm_fail(FLM_ERROR_ARGUMENT, "the grid has a field '%s' already; give a prefix",
+                        *name);
     return FLM_NEW(*values, field < FIBRE ? grid->node_count : 3 * (int64_t)grid->cell_count);
 }
 
-static flm_status compute(flm_context *context, flm_anatomy *anatomy, const flm_anatomy_options *options,
-                          char *names[FIELDS], double *fields[FIELDS]) {
+static flm_status compute(flm_context *context, flm_anatomy *anatomy,
+                          const flm_anatomy_options *options, char *names[FIELDS],
+                          double *fields[FIELDS]) {
     FLM_TRY(flm_anatomy_find_landmarks(anatomy, options));
     for (int i = 0; i < (options->without_fibres ? FIBRE : FIELDS); i++)
         if (i != VENTRICLE || anatomy->two_ventricles)
@@ -135,15 +142,18 @@ static flm_status compute(flm_context *context, flm_anatomy *anatomy, const flm_
 static flm_status complete(const flm_grid *grid, flm_anatomy_options *options) {
     static const double helix[2] = {60, -60}, untilted[2];
     if (grid->dimension != 3)
-        return flm_fail(FLM_ERROR_ARGUMENT, "coordinates and rule-based fibres need a solid wall, "
-                        "and this grid has %d dimensions", grid->dimension);
+        return flm_fail(FLM_ERROR_ARGUMENT,
+                        "coordinates and rule-based fibres need a solid wall, "
+                        "and this grid has %d dimensions",
+                        grid->dimension);
     if (grid->owners)
         return flm_fail(FLM_ERROR_ARGUMENT, "add the anatomy before the grid is distributed");
     if (!options->helix_angles) options->helix_angles = helix;
     if (!options->sheet_angles) options->sheet_angles = untilted;
     for (int i = 0; i < 2; i++)
         if (!(fabs(options->helix_angles[i]) <= 180 && fabs(options->sheet_angles[i]) <= 180))
-            return flm_fail(FLM_ERROR_ARGUMENT, "helix and sheet angles are in degrees, from -180 to 180");
+            return flm_fail(FLM_ERROR_ARGUMENT,
+                            "helix and sheet angles are in degrees, from -180 to 180");
     return FLM_OK;
 }
 

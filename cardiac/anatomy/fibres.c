@@ -42,7 +42,8 @@ static void add_gradients(sample *sum, const sample *term) {
         for (int i = 0; i < 3; i++) sum->gradients[f][i] += term->gradients[f][i];
 }
 
-/* An angle in radians, `depth` of the way from an endocardium and `outward` of it to the outside. */
+/* An angle in radians, `depth` of the way from an endocardium and `outward` of it to the outside.
+ */
 static double angle_at(const double degrees[2], double depth, double outward) {
     return (degrees[0] * (1 - depth) + degrees[1] * outward) * M_PI / 180;
 }

@@ -19,7 +19,8 @@ typedef struct {
 /* The caller's grid gets no set of ours. */
 static flm_status copy_cells(const flm_grid *grid, const double *values, problem *p) {
     const int32_t last = grid->cell_count - 1;
-    const int64_t entries = flm_cell_nodes(grid, last) + flm_cell_type_of(grid, last)->node_count - grid->cells;
+    const int64_t entries =
+        flm_cell_nodes(grid, last) + flm_cell_type_of(grid, last)->node_count - grid->cells;
     FLM_TRY(flm_grid_new(grid->node_count, grid->cell_count, entries, &p->grid));
     memcpy(p->grid->coordinates, grid->coordinates, 3 * sizeof(double) * grid->node_count);
     memcpy(p->grid->types, grid->types, grid->cell_count);
@@ -49,9 +50,11 @@ static flm_status solve(flm_context *context, problem *p) {
     if (!status) status = flm_vector_set(p->given, p->values);
     if (!status) status = flm_constraints_create(p->dofs, &p->constraints);
     if (!status)
-        status = flm_constraints_add(p->constraints, &(flm_dirichlet){.nodes = "given", .vector = p->given});
+        status = flm_constraints_add(p->constraints,
+                                     &(flm_dirichlet){.nodes = "given", .vector = p->given});
     /* A restarted simulation must find the same fibres, to the bit. */
-    const flm_operator_options options = {.constraints = p->constraints, .strategy = FLM_STRATEGY_REPRODUCIBLE};
+    const flm_operator_options options = {.constraints = p->constraints,
+                                          .strategy = FLM_STRATEGY_REPRODUCIBLE};
     if (!status) status = flm_operator_create(context, p->dofs, &options, &p->laplace);
     if (!status) status = flm_operator_add_diffusion(p->laplace, NULL);
     if (!status) status = flm_operator_create_matrix(p->laplace, &p->matrix);
@@ -60,7 +63,9 @@ static flm_status solve(flm_context *context, problem *p) {
     if (!status) status = flm_operator_assemble(p->laplace, 0, p->matrix, p->rhs);
     if (!status) status = flm_vector_set(p->solution, p->values);
     if (!status)
-        status = flm_solver_create(p->matrix, &(flm_solver_options){.tolerance = 1e-8, .max_iterations = 100000}, &p->solver);
+        status = flm_solver_create(
+            p->matrix, &(flm_solver_options){.tolerance = 1e-8, .max_iterations = 100000},
+            &p->solver);
     if (!status) status = flm_solver_solve(p->solver, p->rhs, p->solution, NULL);
     return status ? status : flm_vector_get(p->solution, p->values);
 }
@@ -77,7 +82,8 @@ static void read_solution(const problem *p, double *values) {
             const unsigned corners = flm_shape_node_corners(type->shape, k);
             values[nodes[k]] = 0;
             for (int c = 0; c < FLM_MAX_CORNERS; c++)
-                if (corners >> c & 1) values[nodes[k]] += values[nodes[c]] / __builtin_popcount(corners);
+                if (corners >> c & 1)
+                    values[nodes[k]] += values[nodes[c]] / __builtin_popcount(corners);
         }
     }
 }

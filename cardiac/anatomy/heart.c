@@ -69,7 +69,8 @@ static void lay_surface(builder *b) {
     for (int32_t j = 0; j <= n && has_apex(b); j++)
         for (int32_t i = 0, at = j * (n + 1); i <= n; i++, at++) {
             b->places[at] = cap_place(b, i, j);
-            if (i < n && j < n) memcpy(quad++, (int32_t[]){at, at + n + 1, at + n + 2, at + 1}, sizeof *quad);
+            if (i < n && j < n)
+                memcpy(quad++, (int32_t[]){at, at + n + 1, at + n + 2, at + 1}, sizeof *quad);
         }
     for (int64_t row = 0; row <= b->rows; row++)
         for (int64_t column = 0; column < 4 * b->side; column++) {
@@ -79,7 +80,8 @@ static void lay_surface(builder *b) {
             b->places[place_index(b, row, column)] = (place){up, rim.turn};
             if (row == b->rows) continue;
             const int32_t corners[] = {place_index(b, row, column), place_index(b, row, column + 1),
-                                       place_index(b, row + 1, column + 1), place_index(b, row + 1, column)};
+                                       place_index(b, row + 1, column + 1),
+                                       place_index(b, row + 1, column)};
             memcpy(quad++, corners, sizeof *quad);
         }
 }
@@ -108,7 +110,8 @@ static void put_nodes(builder *b, double *coordinates) {
             const place at = b->places[i];
             const double depth = b->heart.thickness * (b->layers - layer) / b->layers;
             const int64_t node = layer * b->place_count + i;
-            put_node(b, at, depth - (layer > b->slit ? cavity_width(b, at) : 0), &coordinates[3 * node]);
+            put_node(b, at, depth - (layer > b->slit ? cavity_width(b, at) : 0),
+                     &coordinates[3 * node]);
             b->marks[node] = (layer == 0) << ENDO | (layer == b->layers) << EPI |
                              (at.up == 1) << BASE | (layer == b->slit) << ENDO_RIGHT;
             if (layer != b->slit || b->lifted[i] < 0) continue;
@@ -119,7 +122,8 @@ static void put_nodes(builder *b, double *coordinates) {
 
 /* Every upright face is split from the lower place's foot to the higher place's head, so that
  * neighbours agree. `column` has the nodes of a hexahedron. */
-static int32_t *split_prism(const int32_t places[4], const int32_t column[8], int second, int32_t *cells) {
+static int32_t *split_prism(const int32_t places[4], const int32_t column[8], int second,
+                            int32_t *cells) {
     int c[3] = {0, second, second + 1};
     bool mirrored = false;
     for (int pass = 0; pass < 3; pass++) {
@@ -142,7 +146,8 @@ static void turn_quads(builder *b) {
     for (int64_t q = 0; q < b->quad_count; q++) {
         int32_t *p = b->quads[q];
         double x[4][3];
-        for (int k = 0; k < 4; k++) put_node(b, b->places[p[k]], -cavity_width(b, b->places[p[k]]), x[k]);
+        for (int k = 0; k < 4; k++)
+            put_node(b, b->places[p[k]], -cavity_width(b, b->places[p[k]]), x[k]);
         if (flm_distance3(x[0], x[2]) > 1.001 * flm_distance3(x[1], x[3]))
             memcpy(p, (int32_t[]){p[1], p[2], p[3], p[0]}, sizeof *b->quads);
     }
@@ -156,7 +161,8 @@ static void put_cells(const builder *b, int32_t *cells) {
             for (int k = 0; k < 8; k++) {
                 const int32_t at = places[k % 4];
                 const bool lifted = k < 4 && layer == b->slit && b->lifted[at] >= 0;
-                column[k] = lifted ? b->lifted[at] : (int32_t)((layer + k / 4) * b->place_count + at);
+                column[k] =
+                    lifted ? b->lifted[at] : (int32_t)((layer + k / 4) * b->place_count + at);
             }
             if (b->heart.tetrahedra)
                 cells = split_prism(places, column, 2, split_prism(places, column, 1, cells));
@@ -200,13 +206,15 @@ static flm_status add_sets(const builder *b, flm_grid *grid) {
 static flm_status divide(builder *b, double step) {
     const flm_heart *heart = &b->heart;
     const bool two = heart->kind == FLM_HEART_BIVENTRICLE;
-    const double height = has_apex(b) ? b->arcs[ARC_SAMPLES] - M_PI_4 * heart->radius : heart->length;
+    const double height =
+        has_apex(b) ? b->arcs[ARC_SAMPLES] - M_PI_4 * heart->radius : heart->length;
     const double side = 2 * fmax(2, ceil(M_PI_4 * heart->radius * (1 + two * cavity) / step));
     const double rows = fmax(1, ceil(height * (1 + two * cavity / 2) / step));
     const double layers = fmax(1 + two, ceil(heart->thickness / step));
     const double quads = side * (4 * rows + has_apex(b) * side);
     if (quads * (layers + 2) * (heart->tetrahedra ? 6 : 2) > INT32_MAX)
-        return flm_fail(FLM_ERROR_LIMIT, "a spacing of %g mm would need %.3g nodes; use a larger one",
+        return flm_fail(FLM_ERROR_LIMIT,
+                        "a spacing of %g mm would need %.3g nodes; use a larger one",
                         heart->spacing, quads * layers);
     b->side = (int64_t)side, b->rows = (int64_t)rows, b->layers = (int64_t)layers;
     b->slit = two ? (int64_t)fmin(round(septum * layers), layers - 1) : -1;
@@ -237,8 +245,9 @@ static double longest_edge(const flm_grid *grid) {
     for (int32_t cell = 0; cell < grid->cell_count; cell++) {
         const int32_t *nodes = flm_cell_nodes(grid, cell);
         for (int e = 0; e < shape->edge_count; e++)
-            longest = fmax(longest, flm_distance3(flm_node_position(grid, nodes[shape->edges[e][0]]),
-                                                  flm_node_position(grid, nodes[shape->edges[e][1]])));
+            longest =
+                fmax(longest, flm_distance3(flm_node_position(grid, nodes[shape->edges[e][0]]),
+                                            flm_node_position(grid, nodes[shape->edges[e][1]])));
     }
     return longest;
 }
@@ -276,12 +285,14 @@ static flm_status complete(flm_heart *heart) {
     const double sizes[] = {heart->spacing, heart->radius, heart->length, heart->thickness};
     for (int i = 0; i < FLM_LENGTH(sizes); i++)
         if (!(sizes[i] > 0 && isfinite(sizes[i])))
-            return flm_fail(FLM_ERROR_ARGUMENT, "the heart's %s is %g, and must be positive", names[i], sizes[i]);
+            return flm_fail(FLM_ERROR_ARGUMENT, "the heart's %s is %g, and must be positive",
+                            names[i], sizes[i]);
     if (heart->thickness >= heart->radius)
         return flm_fail(FLM_ERROR_ARGUMENT, "a wall of %g mm leaves no cavity in a radius of %g mm",
                         heart->thickness, heart->radius);
     if (!ring && heart->length < heart->radius)
-        return flm_fail(FLM_ERROR_ARGUMENT, "a ventricle of radius %g mm must be at least as long", heart->radius);
+        return flm_fail(FLM_ERROR_ARGUMENT, "a ventricle of radius %g mm must be at least as long",
+                        heart->radius);
     return FLM_OK;
 }
 

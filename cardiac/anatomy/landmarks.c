@@ -69,8 +69,9 @@ flm_status flm_anatomy_find_landmarks(flm_anatomy *anatomy, const flm_anatomy_op
     bool found[FLM_LANDMARKS];
     for (int i = 0; i < FLM_LANDMARKS; i++) {
         const bool optional = !given[i] && (i == FLM_ENDO_RIGHT || i == FLM_APEX);
-        FLM_TRY(flm_error_locate(mark(anatomy, i, given[i] ? given[i] : members[i], optional, &found[i]),
-                                 "%s", members[i]));
+        FLM_TRY(flm_error_locate(
+            mark(anatomy, i, given[i] ? given[i] : members[i], optional, &found[i]), "%s",
+            members[i]));
     }
     if (!memcmp(anatomy->marks[FLM_ENDO], anatomy->marks[FLM_EPI], anatomy->grid->node_count))
         return flm_fail(FLM_ERROR_ARGUMENT, "endo and epi are the same surface");

@@ -36,7 +36,8 @@ static void destroy_halo(flm_halo *self) {
     free(self);
 }
 
-static flm_status create_halo(const flm_ranks *self, const flm_halo_layout *layout, flm_halo **halo) {
+static flm_status create_halo(const flm_ranks *self, const flm_halo_layout *layout,
+                              flm_halo **halo) {
     (void)self;
     if (layout->owned != layout->size)
         return flm_fail(FLM_ERROR_ARGUMENT, "the grid is one rank's part; give its ranks too");

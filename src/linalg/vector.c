@@ -118,7 +118,9 @@ flm_status flm_vector_combine(double a, const flm_vector *x, double b, flm_vecto
 flm_status flm_vector_gather(const flm_vector *x, const int32_t *indices, flm_vector *y) {
     const flm_operations *operations;
     FLM_TRY(flm_operations_get(x->context, x->precision, &operations));
-    return launch(&operations->gather, (flm_vector_arguments){.size = y->size, .x = x->values, .y = y->values, .indices = indices});
+    return launch(&operations->gather,
+                  (flm_vector_arguments){
+                      .size = y->size, .x = x->values, .y = y->values, .indices = indices});
 }
 
 flm_status flm_vector_dot(const flm_vector *x, const flm_vector *y, double *dot) {

@@ -19,6 +19,7 @@ FLM_INTERNAL_API flm_status flm_vector_check(const flm_vector *vector, const cha
                                              int32_t size);
 
 /* y[i] = x[indices[i]], with the indices on the device. */
-FLM_INTERNAL_API flm_status flm_vector_gather(const flm_vector *x, const int32_t *indices, flm_vector *y);
+FLM_INTERNAL_API flm_status flm_vector_gather(const flm_vector *x, const int32_t *indices,
+                                              flm_vector *y);
 
 #endif
