@@ -84,6 +84,8 @@ def measure(contest: Contest, peer: str, row: str) -> Result:
     if peer in slow_runs:
         return slow_runs[peer]
     options = ["--precision", "single"] if contest.precision == "single" else []
+    if peer == "cvode":  # a sample of the same sweep; all of it would take minutes
+        options += ["--size", "1024"]
     result = run([*(driver(peer) or []), row, *options], {"FULMEN_DEVICE": contest.device})
     if peer == "torchcor":
         slow_runs[peer] = result

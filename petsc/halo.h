@@ -5,9 +5,9 @@
 #include "petsc/common.h"
 
 flm_status flm_petsc_halo_create(const flm_ranks *ranks, const flm_halo_layout *layout,
-                                 flm_halo **halo);
+                                 flm_halo **made);
 
 /* Gives the ghosts of a host array their owners' values. */
-PetscErrorCode flm_petsc_halo_share(flm_halo *halo, PetscInt *values);
+PetscErrorCode flm_petsc_halo_share(flm_halo *self, PetscInt *values);
 
 #endif

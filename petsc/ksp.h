@@ -4,6 +4,6 @@
 
 #include "src/linalg/ranks.h"
 
-flm_status flm_petsc_solver_create(const flm_linear_system *system, flm_linear_solver **solver);
+flm_status flm_petsc_solver_create(const flm_linear_system *system, flm_linear_solver **made);
 
 #endif

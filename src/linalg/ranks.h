@@ -76,6 +76,6 @@ FLM_INTERNAL_API flm_status flm_ranks_agree(const flm_ranks *ranks, flm_status s
 
 /* Jacobi-preconditioned conjugate gradients on the device. On one rank of a GPU a solve usually
  * waits once, and neither allocates nor uploads. Its result depends on b and the guess alone. */
-flm_status flm_cg_create(const flm_linear_system *system, flm_linear_solver **solver);
+flm_status flm_cg_create(const flm_linear_system *system, flm_linear_solver **made);
 
 #endif
