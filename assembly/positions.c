@@ -60,40 +60,57 @@ flm_status flm_space_need_incidences(flm_space *space, flm_domain *domain) {
     return status;
 }
 
-static inline void store_positions(void *positions, int bytes, int64_t first, const int32_t *in_row,
-                                   const int32_t *columns, int count) {
-    if (bytes == 1)
-        for (int b = 0; b < count; b++) ((uint8_t *)positions)[first + b] = in_row[columns[b]];
-    else if (bytes == 2)
-        for (int b = 0; b < count; b++) ((uint16_t *)positions)[first + b] = in_row[columns[b]];
-    else
-        for (int b = 0; b < count; b++) ((int32_t *)positions)[first + b] = in_row[columns[b]];
+/* The part of each cell's matrix that has one field's rows and one field's columns. */
+typedef struct {
+    int bytes;              /* of a position */
+    uint32_t rows, columns; /* counted in sites */
+    int64_t stride, corner; /* in the cell's matrix */
+} block;
+
+FLM_SPECIALISED void place_block(block b, const int32_t *entry, const int32_t *end,
+                                 const int32_t *trial_dofs, const int32_t *in_row,
+                                 void *restrict positions) {
+    for (; entry < end; entry++) {
+        const int64_t place = *entry / b.rows, site = *entry % b.rows;
+        const int64_t first = (place * b.stride + site) * b.stride + b.corner;
+        const int32_t *columns = trial_dofs + place * b.columns;
+#pragma GCC unroll 8
+        for (uint32_t k = 0; k < b.columns; k++)
+            if (b.bytes == 1)
+                ((uint8_t *)positions)[first + k] = in_row[columns[k]];
+            else if (b.bytes == 2)
+                ((uint16_t *)positions)[first + k] = in_row[columns[k]];
+            else
+                ((int32_t *)positions)[first + k] = in_row[columns[k]];
+    }
 }
 
 /* One row, in every cell that has it. `in_row` has room for each dof. */
 static void place_row(const flm_space *space, const flm_domain *domain, int field,
                       const flm_incidence *incidence, int32_t dof, int32_t *in_row,
                       void *positions) {
-    const int32_t first = incidence->starts[dof], end = incidence->starts[dof + 1];
+    const int32_t *first = incidence->entries + incidence->starts[dof];
+    const int32_t *end = incidence->entries + incidence->starts[dof + 1];
     if (first == end) return;
     const int32_t *offsets = space->pattern->host_offsets;
     const int32_t *columns = space->pattern->host_columns + offsets[dof];
     for (int32_t k = 0, length = offsets[dof + 1] - offsets[dof]; k < length; k++)
         in_row[columns[k]] = k;
     const flm_subdomain *host = domain->host;
-    const uint32_t sites = host->bases[field]->count;
     for (int trial = 0; trial < space->dofs->field_count; trial++) {
         if (!flm_domain_couples(space, domain, field, trial)) continue;
-        const int count = host->bases[trial]->count, bytes = space->position_bytes;
-        const int32_t *trial_dofs = host->site_dofs[trial];
-        const int64_t stride = domain->sites;
-        const int64_t corner = domain->first_site[field] * stride + domain->first_site[trial];
-        for (int32_t k = first; k < end; k++) {
-            const uint32_t entry = incidence->entries[k];
-            const int64_t place = entry / sites, site = entry % sites;
-            store_positions(positions, bytes, (place * stride + site) * stride + corner, in_row,
-                            &trial_dofs[place * count], count);
-        }
+        const int32_t *table = host->site_dofs[trial];
+        const block b = {space->position_bytes, host->bases[field]->count,
+                         host->bases[trial]->count, domain->sites,
+                         (int64_t)domain->first_site[field] * domain->sites +
+                             domain->first_site[trial]};
+        const bool whole = b.bytes == 1 && b.rows == b.stride;
+        if (whole && b.rows == 4)
+            place_block((block){1, 4, 4, 4, 0}, first, end, table, in_row, positions);
+        else if (whole && b.rows == 8)
+            place_block((block){1, 8, 8, 8, 0}, first, end, table, in_row, positions);
+        else
+            place_block(b, first, end, table, in_row, positions);
     }
 }
 

@@ -106,12 +106,31 @@ static void sort(const curve *c, const flm_grid *grid, int32_t count, uint64_t *
     }
 }
 
-static inline int32_t first_rank(const flm_grid *grid, const int32_t *ranks, int32_t cell) {
-    const int32_t *nodes = flm_cell_nodes(grid, cell);
-    int32_t first = INT32_MAX;
-    for (int k = flm_cell_reference(grid, cell)->corner_count; k--;)
-        first = FLM_MIN(first, ranks[nodes[k]]);
-    return first;
+FLM_SPECIALISED int32_t least_rank(const int32_t *ranks, const int32_t *nodes, int count) {
+    int32_t least = INT32_MAX;
+#pragma GCC unroll 8
+    for (int k = 0; k < count; k++) least = FLM_MIN(least, ranks[nodes[k]]);
+    return least;
+}
+
+/* Counts each cell at its first node, and lists it there if `cells` is given. The ranks of a batch
+ * are found before any is used, so that their cache misses overlap. */
+static void deal_cells(const flm_grid *grid, const int32_t *ranks, int32_t *starts,
+                       int32_t *cells) {
+    enum { BATCH = 256 };
+    int32_t firsts[BATCH];
+    for (int32_t done = 0, count; (count = FLM_MIN(BATCH, grid->cell_count - done));
+         done += count) {
+        for (int32_t i = 0; i < count; i++) {
+            const int32_t *nodes = flm_cell_nodes(grid, done + i);
+            const int corners = flm_cell_reference(grid, done + i)->corner_count;
+            firsts[i] = corners == 4   ? least_rank(ranks, nodes, 4)
+                        : corners == 8 ? least_rank(ranks, nodes, 8)
+                                       : least_rank(ranks, nodes, corners);
+        }
+        for (int32_t i = 0; i < count; i++) firsts[i] = starts[firsts[i]]++;
+        for (int32_t i = 0; cells && i < count; i++) cells[firsts[i]] = done + i;
+    }
 }
 
 /* `items` has room for two a node, and its second half then holds the ranks and the starts. */
@@ -123,10 +142,9 @@ static void order_cells(const flm_grid *grid, uint64_t *items, int32_t *cells) {
     sort(&c, grid, count, items, items + count);
     int32_t *ranks = memset(items + count, 0, count * sizeof *items), *starts = ranks + count;
     for (int32_t rank = 0; rank < count; rank++) ranks[items[rank] & node_mask] = rank;
-    for (int32_t cell = 0; cell < grid->cell_count; cell++) starts[first_rank(grid, ranks, cell)]++;
+    deal_cells(grid, ranks, starts, NULL);
     accumulate(starts, count);
-    for (int32_t cell = 0; cell < grid->cell_count; cell++)
-        cells[starts[first_rank(grid, ranks, cell)]++] = cell;
+    deal_cells(grid, ranks, starts, cells);
 }
 
 flm_status flm_locality_order(const flm_grid *grid, int32_t **cells) {

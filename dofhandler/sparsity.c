@@ -9,10 +9,11 @@
 /* Cells are counted through the subdomains, and arrays are indexed by the first dof of a site. */
 typedef struct {
     const flm_dofs *dofs;
-    int64_t *starts; /* into `cells`, which ascend for each site */
+    int64_t *starts; /* into `cells`, which ascend for each site; later into `rows` */
     int32_t *cells;
     int32_t *seen_by; /* the column that last met a site */
-    int32_t *rows;    /* those of the present column */
+    int32_t *rows;    /* the sites that have each column, in no order */
+    int64_t row_count, row_capacity;
 } adjacency;
 
 static void visit_incidences(adjacency *a, bool fill) {
@@ -36,7 +37,7 @@ static flm_status create_adjacency(adjacency *a) {
     const int64_t count = a->dofs->count;
     FLM_TRY(FLM_NEW(a->starts, count + 1));
     FLM_TRY(FLM_NEW(a->seen_by, count));
-    FLM_TRY(FLM_NEW(a->rows, count + 1));
+    memset(a->seen_by, -1, count * sizeof *a->seen_by);
     visit_incidences(a, false);
     int64_t total = 0;
     for (int64_t dof = 0; dof < count; dof++) {
@@ -50,88 +51,94 @@ static flm_status create_adjacency(adjacency *a) {
 }
 
 /* Has no branch on whether a site is new, which would be unpredictable. */
-static inline int32_t add_rows(const adjacency *a, int32_t column, const int32_t *table, int width,
-                               int64_t first, int64_t end, int32_t first_cell, int32_t count) {
-    int32_t *restrict rows = a->rows, *restrict seen_by = a->seen_by;
+FLM_SPECIALISED void add_rows(adjacency *a, int32_t column, const int32_t *table, int width,
+                              int64_t first, int64_t end, int32_t first_cell) {
+    int32_t *restrict next = a->rows + a->row_count, *restrict seen_by = a->seen_by;
     for (int64_t k = first; k < end; k++) {
         const int32_t *sites = table + (int64_t)(a->cells[k] - first_cell) * width;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int i = 0; i < width; i++) {
-            const int32_t site = rows[count] = sites[i];
-            count += seen_by[site] != column;
+            const int32_t site = *next = sites[i];
+            next += seen_by[site] != column;
             seen_by[site] = column;
         }
     }
-    return count;
+    a->row_count = next - a->rows;
 }
 
-/* Lists the sites whose rows have a site's columns, and returns their number. */
-static int32_t find_rows(const adjacency *a, int32_t column) {
+/* Appends the sites whose rows have a site's columns. */
+static void find_rows(adjacency *a, int32_t column) {
     const flm_dofs *dofs = a->dofs;
-    int32_t count = 0, first_cell = 0;
+    int32_t first_cell = 0;
     int64_t first = a->starts[column];
     for (const flm_subdomain *s = dofs->subdomains; first < a->starts[column + 1]; s++) {
         int64_t end = a->starts[column + 1];
         while (end > first && a->cells[end - 1] - first_cell >= s->cell_count) end--;
-        for (int f = 0; f < dofs->field_count; f++)
-            if (s->bases[f] && dofs->fields[f].couples >> dofs->site_fields[column] & 1)
-                count = add_rows(a, column, s->site_dofs[f], s->bases[f]->count, first, end,
-                                 first_cell, count);
+        for (int f = 0; f < dofs->field_count; f++) {
+            if (!s->bases[f] || !(dofs->fields[f].couples >> dofs->site_fields[column] & 1))
+                continue;
+            if (s->bases[f]->count == 4)
+                add_rows(a, column, s->site_dofs[f], 4, first, end, first_cell);
+            else if (s->bases[f]->count == 8)
+                add_rows(a, column, s->site_dofs[f], 8, first, end, first_cell);
+            else
+                add_rows(a, column, s->site_dofs[f], s->bases[f]->count, first, end, first_cell);
+        }
         first = end;
         first_cell += s->cell_count;
     }
-    return count;
-}
-
-/* A node of tetrahedra has more cells than neighbours, so its rows can wait in the place of its
- * cells, after their negated number, and need not be found twice. */
-static void keep_rows(const adjacency *a, int32_t column, int32_t count) {
-    if (!count || count >= a->starts[column + 1] - a->starts[column]) return;
-    int32_t *place = a->cells + a->starts[column];
-    *place = -count;
-    memcpy(place + 1, a->rows, count * sizeof *place);
 }
 
 static bool couples_itself(const flm_dofs *dofs, int f) { return dofs->fields[f].couples >> f & 1; }
 
-/* Leaves the start of each row in the offset after its own, from where filling moves it on. */
-static flm_status count_entries(const adjacency *a, int32_t *offsets, int64_t *total) {
+static flm_status too_many_entries(const flm_dofs *dofs) {
+    return flm_fail(FLM_ERROR_LIMIT,
+                    "a matrix over these %d dofs has more than 2^31 - 1 nonzeros; use more ranks, "
+                    "or apply the operator without a matrix",
+                    dofs->count);
+}
+
+/* Finds the rows of every column, and the length of each site's first row. */
+static flm_status count_entries(adjacency *a, int32_t *lengths) {
     const flm_dofs *dofs = a->dofs;
-    memset(a->seen_by, -1, dofs->count * sizeof *a->seen_by);
     for (int32_t column = 0; column < dofs->count; column++) {
+        const int64_t first = a->row_count;
         const int8_t f = dofs->site_fields[column];
-        if (f < 0) continue;
-        const int width = dofs->fields[f].components;
-        const int32_t count = find_rows(a, column);
-        for (int32_t i = 0; i < count; i++) offsets[a->rows[i] + 1] += width;
-        keep_rows(a, column, count);
-        offsets[column + 1] += !couples_itself(dofs, f);
+        if (f >= 0) {
+            if (first > INT32_MAX) return too_many_entries(dofs);
+            FLM_TRY(FLM_RESERVE(a->rows, a->row_capacity, first + dofs->count + 1));
+            find_rows(a, column);
+            const int width = dofs->fields[f].components;
+            for (int64_t i = first; i < a->row_count; i++) lengths[a->rows[i]] += width;
+            lengths[column] += !couples_itself(dofs, f);
+        }
+        a->starts[column] = first;
     }
+    a->starts[dofs->count] = a->row_count;
+    return FLM_OK;
+}
+
+/* Turns those lengths into the start of every row, from where filling moves it on to the end. */
+static flm_status start_rows(const flm_dofs *dofs, int32_t *ends, int64_t *total) {
     *total = 0;
     for (int32_t row = 0, length = 0; row < dofs->count; row++) {
-        if (dofs->site_fields[row] >= 0) length = offsets[row + 1];
-        offsets[row + 1] = (int32_t)*total;
+        if (dofs->site_fields[row] >= 0) length = ends[row];
+        ends[row] = (int32_t)*total;
         *total += length;
-        if (*total > INT32_MAX)
-            return flm_fail(FLM_ERROR_LIMIT,
-                            "a matrix over these %d dofs has more than 2^31 - 1 nonzeros; use more "
-                            "ranks, or apply the operator without a matrix",
-                            dofs->count);
+        if (*total > INT32_MAX) return too_many_entries(dofs);
     }
     return FLM_OK;
 }
 
-static void fill_first_rows(const adjacency *a, int32_t *offsets, int32_t *columns) {
+static void fill_first_rows(const adjacency *a, int32_t *ends, int32_t *columns) {
     const flm_dofs *dofs = a->dofs;
-    memset(a->seen_by, -1, dofs->count * sizeof *a->seen_by);
     for (int32_t column = 0; column < dofs->count; column++) {
         const int8_t f = dofs->site_fields[column];
         if (f < 0) continue;
-        const int32_t *kept = a->cells + a->starts[column], *rows = *kept < 0 ? kept + 1 : a->rows;
-        const int32_t count = *kept < 0 ? -*kept : find_rows(a, column);
+        const int32_t *first = a->rows + a->starts[column], *end = a->rows + a->starts[column + 1];
         for (int c = 0; c < dofs->fields[f].components; c++)
-            for (int32_t i = 0; i < count; i++) columns[offsets[rows[i] + 1]++] = column + c;
-        if (!couples_itself(dofs, f)) columns[offsets[column + 1]++] = column;
+            for (const int32_t *row = first; row < end; row++) columns[ends[*row]++] = column + c;
+        if (!couples_itself(dofs, f)) columns[ends[column]++] = column;
     }
 }
 
@@ -142,8 +149,11 @@ static void copy_other_rows(const flm_dofs *dofs, int32_t *offsets, int32_t *col
             diagonal_only = !couples_itself(dofs, dofs->site_fields[row]);
             continue;
         }
-        for (int32_t k = offsets[row - 1]; k < offsets[row]; k++)
-            columns[offsets[row + 1]++] = columns[k] + (diagonal_only && columns[k] == row - 1);
+        const int32_t length = offsets[row] - offsets[row - 1];
+        int32_t *copy =
+            memcpy(columns + offsets[row], columns + offsets[row - 1], length * sizeof *copy);
+        for (int32_t k = 0; diagonal_only && k < length; k++) copy[k] += copy[k] == row - 1;
+        offsets[row + 1] += length;
     }
 }
 
@@ -153,18 +163,19 @@ flm_status flm_dofs_sparsity(const flm_dofs *dofs, int32_t **offsets, int32_t **
     *offsets = *columns = NULL;
     flm_status status = create_adjacency(&a);
     if (!status) status = FLM_NEW(*offsets, dofs->count + (int64_t)1);
-    if (!status) status = count_entries(&a, *offsets, &total);
+    if (!status) status = count_entries(&a, *offsets + 1);
+    free(a.cells);
+    free(a.seen_by);
+    if (!status) status = start_rows(dofs, *offsets + 1, &total);
     if (!status) status = FLM_NEW(*columns, total);
     if (!status) {
-        fill_first_rows(&a, *offsets, *columns);
+        fill_first_rows(&a, *offsets + 1, *columns);
         copy_other_rows(dofs, *offsets, *columns);
     } else {
         free(*offsets);
         *offsets = NULL;
     }
     free(a.starts);
-    free(a.cells);
-    free(a.seen_by);
     free(a.rows);
     return status;
 }

@@ -10,6 +10,9 @@
 #define FLM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FLM_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For a loop that its callers unroll by passing constants. */
+#define FLM_SPECIALISED static inline __attribute__((always_inline))
+
 /* Points `pointer` at `count` zeroed elements, and yields a status. */
 #define FLM_NEW(pointer, count)                                                                    \
     (((pointer) = flm_allocate(count, sizeof *(pointer))) ? FLM_OK : FLM_ERROR_MEMORY)
