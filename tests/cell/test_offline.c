@@ -18,6 +18,7 @@ TEST(ten_tusscher_compiles_without_spills) {
         }
     }
     flm_model_destroy(model);
+    flm_context_destroy(context);
 }
 
 int main(void) {
