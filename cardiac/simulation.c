@@ -4,8 +4,6 @@
 #include "src/core/clock.h"
 #include "src/linalg/slices.h"
 
-#include <malloc.h>
-
 enum { DEFAULT_BEATS = 4, MAX_BEATS = 10000, MAX_SPAN = 1024 };
 
 flm_status flm_require_describing(const flm_monodomain *monodomain) {
@@ -236,9 +234,7 @@ flm_status flm_monodomain_start(flm_monodomain *monodomain) {
     for (int i = 0; i < FLM_LENGTH(stages) && !status; i++)
         status = flm_ranks_agree(monodomain->ranks, stages[i](monodomain));
     forget_setup(&monodomain->setup);
-#ifdef __GLIBC__
-    malloc_trim(0); /* the heap would keep about as much again as the run needs */
-#endif
+    flm_trim_heap(); /* it would keep about as much again as the run needs */
     monodomain->stage = status ? FLM_BROKEN : FLM_RUNNING;
     monodomain->setup_seconds = flm_seconds() - start;
     return status;

@@ -3,8 +3,6 @@
 #include "mesh/partition.h"
 #include "petsc/spread.h"
 
-#include <malloc.h>
-
 typedef struct {
     const flm_grid *grid;
     flm_parts parts;
@@ -106,7 +104,7 @@ flm_status flm_spread_grid(const flm_ranks *ranks, flm_grid *grid, flm_parts par
     free(p.owners);
     free(p.cells);
     free(p.nodes);
-    malloc_trim(0); /* of what METIS used */
+    flm_trim_heap(); /* of what METIS used */
     if (status) {
         flm_grid_destroy(*part);
         *part = NULL;

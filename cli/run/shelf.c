@@ -25,6 +25,7 @@ flm_status cli_run_shelve_grid(cli_run *run) {
     if (!written) return cannot_keep(run);
     flm_grid_destroy(run->grid);
     run->grid = NULL;
+    flm_trim_heap();
     return FLM_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "src/core/memory.h"
 
+#include <malloc.h>
 #include <string.h>
 
 static bool fits(int64_t count, size_t element_size) {
@@ -26,6 +27,12 @@ flm_status flm_grow(void *array_address, int64_t *capacity, int64_t needed, size
     memcpy(array_address, &array, sizeof array);
     *capacity = count;
     return FLM_OK;
+}
+
+void flm_trim_heap(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 flm_status flm_string_copy(const char *string, char **copy) {
