@@ -22,6 +22,8 @@ SIZES = [
     ("monodomain-implicit", 60, 140, 3),
 ]
 
+FIGURES = ("rate", "setup_seconds", "peak_bytes")
+
 SLAB = [
     str(BUILD / "bin" / "fulmen"),
     "run",
@@ -37,7 +39,11 @@ def sizes() -> None:
     """Gives each growth for exactly ten times the work, supposing a power law."""
     print_header("row", "sizes", "time", "set-up", "peak memory")
     for row, small, large, power in SIZES:
-        before, after = bench(row, "--size", small), bench(row, "--size", large)
+        turns = [[bench(row, "--size", size) for size in (small, large)] for _ in range(3)]
+        before, after = (
+            {key: statistics.median(run[key] for run in runs) for key in FIGURES}
+            for runs in zip(*turns, strict=True)
+        )
         work = (large / small) ** power
         growths = [
             work * before["rate"] / after["rate"],
@@ -52,7 +58,7 @@ def sizes() -> None:
 def threads() -> None:
     print_header("row", "one thread", "two", "ratio")
     for row in ("laplace-p1", "lorenz-adaptive", "monodomain-explicit"):
-        turns = [[bench(row, "--threads", count)["rate"] for count in (1, 2)] for _ in range(3)]
+        turns = [[bench(row, "--threads", count)["rate"] for count in (1, 2)] for _ in range(5)]
         one, two = (statistics.median(rates) for rates in zip(*turns, strict=True))
         print_row(f"`{row}`", f"{one:.3g}", f"{two:.3g}", f"{two / one:.2f}")
 
@@ -70,7 +76,7 @@ def simulate(count: int) -> Result:
 
 def ranks() -> None:
     print_header("ranks", "node-steps/s", "ratio")
-    turns = [[simulate(count)["node_steps_per_second"] for count in (1, 2)] for _ in range(3)]
+    turns = [[simulate(count)["node_steps_per_second"] for count in (1, 2)] for _ in range(5)]
     rates = [statistics.median(each) for each in zip(*turns, strict=True)]
     for count, rate in enumerate(rates, 1):
         print_row(count, f"{rate:.3g}", f"{rate / rates[0]:.2f}")
