@@ -132,11 +132,6 @@ static flm_status read_initial(flm_cellml_reader *reader, const flm_cellml_varia
     flm_cellml_term named = {0};
     FLM_TRY(flm_cellml_find_variable(reader, variable->component, variable->element, text,
                                      &named.variable));
-    if (named.variable->set->is_state && !variable->set->equation)
-        return flm_xml_fail(variable->element, FLM_ERROR_UNSUPPORTED,
-                            "a constant cannot take its value from the state %s; let both start "
-                            "from one constant",
-                            text);
     *initial = flm_cellml_term_value(reader->builder, named);
     return FLM_OK;
 }

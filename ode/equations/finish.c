@@ -224,6 +224,22 @@ static int likely_stimulus(finisher *self) {
     return -1;
 }
 
+/* A variable with nothing but an initial value keeps it, so that value must not be one that moves.
+ */
+static flm_status check_constants(const finisher *self) {
+    for (int i = 0; i < self->builder->count; i++) {
+        const flm_builder_variable *variable = &self->builder->variables[i];
+        if (variable->rate >= 0 || variable->initial < 0) continue;
+        const flm_expression image = self->image[flm_builder_value(self->builder, i)];
+        if (image >= 0 && !flm_uses_only(&self->model->graph, image, FLM_USES_PARAMETER))
+            return flm_fail(FLM_ERROR_UNSUPPORTED,
+                            "%s:%d: %s is a constant, but its initial value depends on a state or "
+                            "the time; let both start from one constant",
+                            variable->declared.file, variable->line, variable->declared.name);
+    }
+    return FLM_OK;
+}
+
 static flm_status resolve_rates(finisher *self, const char *stimulus_name) {
     flm_builder *builder = self->builder;
     flm_model *model = self->model;
@@ -241,6 +257,7 @@ static flm_status resolve_rates(finisher *self, const char *stimulus_name) {
             return refuse(&builder->variables[builder->pace], "is the pace, but uses a state");
     }
     FLM_TRY(resolve_states(self, false));
+    FLM_TRY(check_constants(self));
     if (stimulus < 0 && model->info.voltage >= 0) stimulus = likely_stimulus(self);
     if (stimulus < 0) stimulus = builder->pace;
     if (stimulus < 0) return FLM_OK;

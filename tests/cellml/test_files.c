@@ -50,6 +50,7 @@ static void check_refused(const refusal *refusals, int count, flm_status status)
 
 #define IN_MODEL(fault) MODEL("1.1", CELL(DECAY) "\n" fault)
 #define IN_CELL(fault) MODEL("1.1", CELL(DECAY "\n" fault))
+#define GROWING_BY_K(fault) MODEL("1.1", CELL(EQUATION(RATE("y"), CI("k")) "\n" fault))
 
 TEST(bad_files_are_refused_with_the_line) {
     test_write("part.xml", PLAIN);
@@ -87,7 +88,10 @@ TEST(what_is_not_supported_is_refused_by_name) {
         {MODEL("2.0", CELL(DECAY "\n<reset/>")), "resets are not supported"},
         {IN_CELL(EQUATION(CN(0), APPLY("exp", CI("y")))), "implicit equations are not supported"},
         {IN_CELL(EQUATION(CI("y"), CN(2))), "cell.y already has an equation, at "},
-        {IN_CELL(VALUE("k", "metre", "y")), "a constant cannot take its value from the state y"},
+        {GROWING_BY_K(VALUE("k", "dimensionless", "y")), "cell.k is a constant, but its initial"},
+        {GROWING_BY_K(VALUE("k", "dimensionless", "z") VARIABLE("z", "dimensionless")
+                          EQUATION(CI("z"), APPLY("minus", CI("y")))),
+         "value depends on a state"},
         {"<!DOCTYPE model [\n<!ATTLIST variable units CDATA 'volt'>]>" PLAIN, "<!ATTLIST> is not"},
         {IN_CELL(MATH(APPLY("lt", CI("y") CN(2)))), "only equations"},
         {IN_MODEL(IMPORT("https://models.invalid/a.cellml", "")),
