@@ -29,6 +29,9 @@ ROWS = [
     ("monodomain-explicit", 20, 21 * 8 * 4 * 3000, "tables"),
 ]
 
+# A GPU splits these cells' matrices by rows among threads, which takes more flops than a CPU does.
+SHARED_CELLS = {"laplace-q2", "elasticity-q1"}
+
 
 def rate(row: str) -> float:
     return float(statistics.median(bench(row)["rate"] for _ in range(3)))
@@ -44,10 +47,10 @@ def main() -> None:
         kernel = main_kernel(row, size, *(["--variant", variant] if variant else []))
         moved, flops = kernel["dram_floor_bytes"] / units, kernel["flop64"] / units
         timed = rate(row)
-        shares = moved * timed / memory, flops * timed / arithmetic
-        print_row(
-            f"`{row}`", f"{moved:.0f}", f"{shares[0]:.0%}", f"{flops:.0f}", f"{shares[1]:.0%}"
-        )
+        counted = [f"{flops:.0f}", f"{flops * timed / arithmetic:.0%}"]
+        if row in SHARED_CELLS:
+            counted = ["", ""]
+        print_row(f"`{row}`", f"{moved:.0f}", f"{moved * timed / memory:.0%}", *counted)
 
 
 if __name__ == "__main__":
